@@ -117,9 +117,6 @@ func newFlags(set *pflag.FlagSet, v *verb) *flags {
 	// kubectl's name for --replace.
 	set.BoolVar(&f.deploy.Recreate, "force", false, "")
 	set.Lookup("force").Hidden = true
-	// The released name of --include-borrowed.
-	set.BoolVar(&f.selection.IncludeBorrowed, "include-pinned", false, "")
-	set.Lookup("include-pinned").Hidden = true
 	f.defineKubectl(set)
 	return f
 }
@@ -133,7 +130,7 @@ func (f *flags) defineSelection(set *pflag.FlagSet) {
 	set.BoolVar(&f.selection.Shallow, "shallow", false, "leave the dependencies alone")
 	set.StringArrayVar(&f.selection.Only, "only", nil, "act only on this `part`, a target's label or KIND/NAME; may be repeated")
 	set.StringVarP(&f.selection.Selector, "selector", "l", "", "act only on objects with these `labels`")
-	set.BoolVar(&f.selection.IncludeBorrowed, "include-borrowed", false,
+	set.BoolVar(&f.selection.IncludeBorrowed, "include-pinned", false,
 		"in a personal environment, also write what is borrowed, outside your namespace too")
 	set.IntVar(&f.deploy.Jobs, "jobs", 16, "the `number` of requests that may be in flight")
 }

@@ -78,7 +78,7 @@ func describePorts(ports []forward.Port) (described []event.Port) {
 
 // targetFlags say which target is meant, and where it is. None of them holds a credential.
 var targetFlags = strings.Fields("filename id bundle env resolver namespace kubeconfig context cluster user set shallow only selector " +
-	"include-borrowed")
+	"include-pinned")
 
 // forwardCommand returns this run's command line with other arguments.
 func (in *invocation) forwardCommand(wishes []forward.Wish) string {

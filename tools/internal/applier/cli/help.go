@@ -36,7 +36,7 @@ var flagHeadings = map[string]string{
 	"Without Bazel": "filename id bundle env resolver",
 	"Values":        "set image-chroot",
 	"Registries":    "registry-ca plain-http images-from",
-	"Selection":     "shallow only selector include-borrowed affected",
+	"Selection":     "shallow only selector include-pinned affected",
 	"Changes":       "prune allow-empty max-prune no-hooks ignore-holds break-freeze adopt replace create-namespace dry-run yes",
 	"Waiting":       "wait timeout settle grace fail-fast max-parallel lock-ttl",
 	"History":       "rollback-on-failure sequence reset-sequence commit history-limit trust-history",

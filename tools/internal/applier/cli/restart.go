@@ -13,7 +13,7 @@ import (
 
 var restartVerb = verb{
 	name: "restart", heading: developing, summary: "Replace the pods of the workloads, dependencies first",
-	groups: selects | writes, shows: "id ignore-holds break-freeze", hides: "image-chroot include-borrowed max-prune create-namespace",
+	groups: selects | writes, shows: "id ignore-holds break-freeze", hides: "image-chroot include-pinned max-prune create-namespace",
 	summarizes: true, byID: true, run: restart,
 	example: "  bazel run //shop -- restart\n  bazel run //shop -- restart --only=deployment/api\n  applier restart --id shop -n staging",
 }

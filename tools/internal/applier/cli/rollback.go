@@ -88,7 +88,7 @@ func (in *invocation) incomplete(p *load.Revision) error {
 }
 
 // rollbackFlags are those that a later rollback needs as this run had them. None of them holds a credential.
-var rollbackFlags = strings.Fields("bundle env kubeconfig context cluster user as as-group include-borrowed registry-ca plain-http " +
+var rollbackFlags = strings.Fields("bundle env kubeconfig context cluster user as as-group include-pinned registry-ca plain-http " +
 	"trust-history ignore-holds restore-secrets rerun-jobs yes")
 
 // rollbackCommand returns the arguments that go back to the same run as p, whatever has been recorded since.

@@ -120,7 +120,7 @@ func whyObserved(node *graph.Node) string {
 		return "it is borrowed from " + lendersOf(node) + ", unless you have your own"
 	}
 	if node.Elsewhere && node.IsPersonal() && !graph.IsExternal(node) {
-		return "it is borrowed; --include-borrowed writes it"
+		return "it is borrowed; --include-pinned writes it"
 	}
 	return "it is external"
 }
