@@ -2,6 +2,7 @@ package decide_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -76,6 +78,8 @@ type fixture struct {
 	away bool
 	// immutable has a dry run replace any object that it would change.
 	immutable bool
+	// forbidden is a question that the server refuses, as answer describes it.
+	forbidden string
 }
 
 // deployed returns the fixture as an apply of shop has left it, with some objects in app.
@@ -148,7 +152,7 @@ func (f *fixture) desired() *state.Desired {
 
 func discovery() *api.Discovery {
 	d := &api.Discovery{Preferred: map[schema.GroupKind]api.Resource{}, Stored: map[schema.GroupVersionResource]struct{}{}}
-	for _, object := range []manifest.Object{config, data, job, scratch, web, cache, lonePod} {
+	for _, object := range []manifest.Object{config, data, job, scratch, web, cache, lonePod, disk, database, autoscaler, scaledObject} {
 		resource := object.GVK().GroupVersion().WithResource(strings.ToLower(object.ID().Kind) + "s")
 		d.Preferred[object.GroupKind()], d.Stored[resource] = api.Resource{GroupVersionResource: resource, Namespaced: object.ID().Namespace != ""}, struct{}{}
 	}
@@ -178,6 +182,9 @@ func (f *fixture) decide(t *testing.T) decision {
 		for _, question := range questions {
 			about, value := f.answer(question)
 			d.world.Answers[question], round = state.Answer{Value: value}, append(round, about)
+			if about == f.forbidden {
+				d.world.Answers[question] = state.Answer{Err: apierrors.NewForbidden(schema.GroupResource{}, about, errors.New("no role"))}
+			}
 		}
 		slices.Sort(round)
 		d.asked = append(d.asked, strings.Join(slices.Compact(round), ", "))
@@ -233,7 +240,7 @@ func (f *fixture) find(name string) *manifest.Object {
 
 func (f *fixture) list(in state.Collection) []manifest.Object {
 	return slices.DeleteFunc(slices.Collect(maps.Values(f.live)), func(object manifest.Object) bool {
-		return discovery().Preferred[object.GroupKind()] != in.Resource || object.ID().Namespace != in.Namespace
+		return discovery().Preferred[object.GroupKind()] != in.Resource || (in.Namespace != "" && object.ID().Namespace != in.Namespace)
 	})
 }
 
@@ -244,7 +251,7 @@ func metadataOf(object *manifest.Object) *metav1.ObjectMeta {
 	live := object.Unstructured()
 	return &metav1.ObjectMeta{
 		Name: live.GetName(), Namespace: live.GetNamespace(), UID: live.GetUID(), ResourceVersion: live.GetResourceVersion(),
-		Labels: live.GetLabels(), Annotations: live.GetAnnotations(),
+		Labels: live.GetLabels(), Annotations: live.GetAnnotations(), OwnerReferences: live.GetOwnerReferences(),
 	}
 }
 

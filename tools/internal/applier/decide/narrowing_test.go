@@ -46,6 +46,13 @@ func TestFieldsThatASchemaChangeDrops(t *testing.T) {
 	}
 }
 
+func TestAFieldOfTheStatusCounts(t *testing.T) {
+	change := narrowing{before: mapOf("properties: {status: {properties: {a: {}}}}"), after: mapOf("properties: {status: {}}")}
+	if lost := change.lostFrom(mapOf("status: {a: 1}")); !narrows(change.before, change.after) || fmt.Sprint(lost) != "[status.a]" {
+		t.Errorf("%v is lost", lost)
+	}
+}
+
 func TestWhoManagesAField(t *testing.T) {
 	path := fieldPath{"spec", "rules", anyElement, "retry"}
 	managing := []string{`{"f:spec": {"f:rules": {}}}`, `{"f:spec": {"f:rules": {"k:a": {".": {}, "f:retry": {}}}}}`}
