@@ -81,3 +81,25 @@ func TestANamespaceThatFillsDuringTheRunStays(t *testing.T) {
 		t.Errorf("the next run did %v", did)
 	}
 }
+
+func TestAnObjectThatChangesJustBeforeItsDeletionIsDecidedAgain(t *testing.T) {
+	t.Parallel()
+	for name, annotation := range map[string]string{
+		"kept":    "k8s-stack/keep=true",
+		"adopted": `k8s-stack/owners=[{"id":"other","namespace":"other"}]`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.run(w.apply(settings))
+			// The first is a dry run.
+			w.proxy.Add(testproxy.Rule{Match: testproxy.Match("DELETE", "/configmaps"), Skip: 1, Times: 1, Action: testproxy.Before(func() {
+				w.kubectl("annotate", "--overwrite", "configmap/settings", annotation)
+			})})
+			if did := fmt.Sprint(w.run(w.deletePlain())); did != "[ConfigMap settings skipped]" {
+				t.Errorf("the run did %s", did)
+			}
+			w.kubectl("get", "configmap/settings")
+		})
+	}
+}

@@ -82,3 +82,15 @@ func TestWhatIsNotRepeated(t *testing.T) {
 		}
 	}
 }
+
+func TestALastingConflictEndsTheRun(t *testing.T) {
+	t.Parallel()
+	w, write := newWorld(t), testproxy.Match("PATCH", "/configmaps")
+	w.proxy.Add(testproxy.Rule{Match: write, Action: testproxy.Status(http.StatusConflict)})
+	if result := w.try(w.apply(settings)); result.OK {
+		t.Errorf("the run succeeded:\n%s", result.output)
+	}
+	if requests := w.proxy.Matching(write); len(requests) != 25 {
+		t.Errorf("there were %d attempts, want 25", len(requests))
+	}
+}

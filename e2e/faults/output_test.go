@@ -94,6 +94,18 @@ func TestAHangupInterruptsARun(t *testing.T) {
 	w.wantNoLock()
 }
 
+func TestASIGTERMInterruptsARun(t *testing.T) {
+	w := newWaitingWorld(t)
+	command := w.apply(gated)
+	terminate := testproxy.Before(func() { _ = command.Process.Signal(syscall.SIGTERM) })
+	w.proxy.Add(testproxy.Rule{Match: testproxy.Match("WATCH", "/events"), Times: 1, Action: terminate})
+	w.fails(command)
+	w.wantNoLock()
+	if outcomes := w.proxy.Matching(testproxy.Match("PUT", "/secrets")); len(outcomes) == 0 {
+		t.Error("it did not record how far it came")
+	}
+}
+
 func TestAHangupIsIgnoredUnderNohup(t *testing.T) {
 	w := newWaitingWorld(t)
 	command := w.apply(gated)

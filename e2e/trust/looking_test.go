@@ -34,14 +34,18 @@ func (s *site) expect(kubeconfig string, what step, code int, texts ...string) {
 	}
 }
 
-func TestLookingNeedsNoRightToWriteOrToReadSecrets(t *testing.T) {
-	t.Parallel()
-	r, s := readRights(t), newSite(t)
+func (s *site) applyNamespacedRoles(r rights) {
 	for document := range strings.SplitSeq(r.manifests, "---\n") {
 		if !strings.Contains(document, "kind: ClusterRole") {
 			s.kubectl(document, "apply", "-f", "-")
 		}
 	}
+}
+
+func TestLookingNeedsNoRightToWriteOrToReadSecrets(t *testing.T) {
+	t.Parallel()
+	r, s := readRights(t), newSite(t)
+	s.applyNamespacedRoles(r)
 	s.kubectl(viewerRole, "apply", "-f", "-")
 	r.roles["viewer"] = r.roles["k8s-stack-read"] // userWith waits for its first right, which the viewer has too.
 	reader, viewer := s.userWith(r, r.byVerb["status"]), s.userWith(r, []string{"viewer"})

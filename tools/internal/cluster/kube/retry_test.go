@@ -23,6 +23,10 @@ func TestAttemptsAndPauses(t *testing.T) {
 	}{
 		{answer(http.StatusTooManyRequests, "later"), 8},
 		{answer(http.StatusServiceUnavailable, "later"), 8},
+		{answer(http.StatusBadGateway, "no upstream"), 8},
+		{answer(http.StatusRequestTimeout, "slow"), 5},
+		{answer(http.StatusNotImplemented, "never"), 1},
+		{answer(http.StatusUnprocessableEntity, "invalid"), 1},
 		{&noAnswer{text: "lost", reached: true}, 8},
 		{&noAnswer{text: "never there"}, 5},
 		{&noAnswer{text: "stalled", stalled: true}, 3},

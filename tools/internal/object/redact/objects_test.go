@@ -67,3 +67,26 @@ func TestAPairShowsWhichRepeatedValueChanged(t *testing.T) {
 		}
 	}
 }
+
+func TestHowShortAValueMayBe(t *testing.T) {
+	for _, c := range []struct {
+		value, repeated       string
+		inText, inOtherObject bool
+	}{
+		{"abc", "abc", false, false},
+		{"abcd", "abcd", true, false},
+		{"abcdefghi", "abcdefghi", true, false},
+		{"abcdefghij", "abcdefghij", true, true},
+		{"first line\nabc", "abc", false, false},
+		{"first line\nabcd", "abcd", true, false},
+		{"first line\nabcdefghijklmno", "abcdefghijklmno", true, false},
+		{"first line\nabcdefghijklmnop", "abcdefghijklmnop", true, true},
+		{"an-objects-name", "an-objects-name", false, false},
+	} {
+		scrubber := NewScrubber([]manifest.Object{secretWith(c.value), {Content: parse("metadata: {name: an-objects-name}")}})
+		text, other := scrubber.Text("<"+c.repeated+">"), scrubber.Object(map[string]any{"copy": "<" + c.repeated + ">"})["copy"]
+		if (text == "<***>") != c.inText || (other == "<***>") != c.inOtherObject {
+			t.Errorf("of %q, a text shows %q and another object %q", c.value, text, other)
+		}
+	}
+}
