@@ -94,6 +94,8 @@ var commands = map[string]func(*testscript.TestScript, bool, []string){
 			ts.Fatalf("%s does not come before %s", args[0], args[1])
 		}
 	}),
+	// follow REGEXP [FILE] runs a command that was printed.
+	"follow": follow,
 	// The commands of build_test.go.
 	"build":         buildOrRun("build"),
 	"run":           buildOrRun("run"),

@@ -143,11 +143,12 @@ func (in *invocation) reportAffected(set preview.Affected) {
 		in.printer.Note("%s: %s", describeAffected(stack), stack.Reason)
 	}
 	for _, stack := range set.Removed {
-		command := "delete --id " + stack.ID
-		if stack.Namespace != "" {
-			command += " -n " + stack.Namespace
+		line := in.deploy.Command
+		if stack.Context != "" {
+			line = line.Without("context").With("--context=" + stack.Context)
 		}
-		in.printer.Note("%s: removed; if it is still deployed, naming it in `removed` or `%s` deletes it", describeAffected(stack), command)
+		in.printer.Note("%s: removed; if it is still deployed, add it to `removed`, or run `%s`",
+			describeAffected(stack), line.ForRecord(stack.ID, stack.Namespace, "delete"))
 	}
 	if len(set.Stacks) == 0 {
 		in.printer.Note("no stack has to be deployed")

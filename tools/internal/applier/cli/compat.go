@@ -96,7 +96,7 @@ func (in *invocation) runVerb(ctx context.Context) error {
 		streams.Out = streams.Err // Stdout is for the objects alone.
 	}
 	in.printer = report.New(ctx, streams, report.Options{JSON: in.output == "json", Markdown: in.output == "markdown", Color: in.color})
-	in.deploy.Reporter = in.printer
+	in.deploy.Reporter, in.deploy.Command = in.printer, in.commandLine()
 	for _, warning := range in.warnings {
 		in.printer.Warn("%s", warning)
 	}

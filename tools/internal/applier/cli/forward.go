@@ -3,11 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/applier/forward"
-	"rules_k8s_stack/tools/internal/spec/plan"
 )
 
 var forwardVerb = verb{
@@ -76,32 +74,11 @@ func describePorts(ports []forward.Port) (described []event.Port) {
 	return described
 }
 
-// targetFlags say which target is meant, and where it is. None of them holds a credential.
-var targetFlags = strings.Fields("filename id bundle env resolver namespace kubeconfig context cluster user set shallow only selector " +
-	"include-pinned")
-
 // forwardCommand returns this run's command line with other arguments.
 func (in *invocation) forwardCommand(wishes []forward.Wish) string {
-	words := []string{"applier", "forward"}
-	if label := in.builtLabel(); label != "" {
-		words = []string{"bazel", "run", label, "--", "forward"}
-	} else if in.packed != nil {
-		words = append(words, "--bundle="+in.bundleLocation())
-	}
+	var words []string
 	for _, wish := range wishes {
 		words = append(words, wish.String())
 	}
-	return commandLine(words, in.givenFlags(targetFlags))
-}
-
-// builtLabel returns the Bazel target that is being run, or "". With --id, that is not the graph's root.
-func (in *invocation) builtLabel() string {
-	if in.built == nil || in.built.Bundled != nil {
-		return ""
-	}
-	p, err := plan.Read[plan.Plan](in.built.Locate(in.built.Launch.Plan))
-	if err != nil {
-		return ""
-	}
-	return plan.ShortLabel(p.Root)
+	return in.deploy.Command.With(in.givenFlags([]string{"shallow", "only", "selector"})...).For("forward", words...)
 }

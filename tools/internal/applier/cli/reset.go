@@ -82,7 +82,7 @@ func (in *invocation) deleteTargets(ctx context.Context, namespace store.Persona
 	}
 	source, options := in.recorded(), in.deploy
 	source.Personal, options.Policy = true, decide.Policy{Verb: decide.Delete, Prune: decide.PruneAll, IgnoreHolds: true, Wait: options.Wait}
-	options.OnFreeze = in.deploy.OnFreeze
+	options.OnFreeze, options.Command = in.deploy.OnFreeze, in.deploy.Command
 	loading := load.Options{Overrides: in.overrides, Access: in.access, Deletes: true, Jobs: options.Jobs, Reporter: in.printer}
 	loading.Overrides.Namespace = namespace.Name
 	for _, source.ID = range records.Roots() {

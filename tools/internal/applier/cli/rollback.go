@@ -87,15 +87,14 @@ func (in *invocation) incomplete(p *load.Revision) error {
 	}
 }
 
-// rollbackFlags are those that a later rollback needs as this run had them. None of them holds a credential.
-var rollbackFlags = strings.Fields("bundle env kubeconfig context cluster user as as-group include-pinned registry-ca plain-http " +
-	"trust-history ignore-holds restore-secrets rerun-jobs yes")
+// rollbackFlags are those that a later rollback needs as this run had them.
+var rollbackFlags = strings.Fields("trust-history ignore-holds restore-secrets rerun-jobs yes")
 
-// rollbackCommand returns the arguments that go back to the same run as p, whatever has been recorded since.
+// rollbackCommand returns the command that goes back to the same run as p, whatever has been recorded since.
 func (in *invocation) rollbackCommand(p *load.Revision, more ...string) string {
 	id, namespace := p.Address()
-	words := []string{"rollback", cmp.Or(p.Run, strconv.Itoa(p.To.Number)), "--id", id, "-n", namespace}
-	return commandLine(words, in.givenFlags(rollbackFlags), more)
+	line := in.deploy.Command.Without("set").With(in.givenFlags(rollbackFlags)...)
+	return line.ForRecord(id, namespace, "rollback", append([]string{cmp.Or(p.Run, strconv.Itoa(p.To.Number))}, more...)...)
 }
 
 func (in *invocation) planRollback(ctx context.Context, wish load.Wish) (*load.Revision, error) {

@@ -196,5 +196,5 @@ func (d *decision) adviseOwnCopy(node *graph.Node) string {
 	if d.isExternal(node) {
 		return ""
 	}
-	return fmt.Sprintf(", or deploy your own with `apply --only=%s`", node.Name())
+	return fmt.Sprintf(", or deploy your own copy with `%s`", d.Policy.Command.For("apply", "--only="+node.Name()))
 }

@@ -144,7 +144,7 @@ var deletes = []situation{
 		},
 		lines{"skip schemas: it is needed by blog", "delete config"},
 	},
-	{"a volume", objects{data}, nil, lines{"delete schemas", "spare data: it may hold data; `delete --id app -n prod --prune=all` deletes it"}},
+	{"a volume", objects{data}, nil, lines{"delete schemas", "spare data: it may hold data; to delete it, run `delete --prune=all --id=app --namespace=prod`"}},
 	{
 		"a volume of a unit that has left the sources", objects{data},
 		func(f *fixture) {

@@ -2,8 +2,6 @@ package decide
 
 import (
 	"cmp"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -79,7 +77,7 @@ func (d *decision) leaveIfUnused(o *Owner, parents []*Owner, isDependency bool) 
 	}
 	o.standalone = len(o.neededBy) == 0 && isDependency && (o.wasAppliedByItself() || d.tookOver(o.Node)) && !d.isDisposable(o)
 	if o.leaving = !o.stays(); o.standalone {
-		d.warn("%s was applied by itself, and stays deployed; `%s` removes it", o.Name(), d.deleteCommand(o))
+		d.warn("%s was applied by itself, and stays deployed; to delete it, run `%s`", o.Name(), d.deleteCommand(o))
 	}
 }
 
@@ -147,7 +145,7 @@ func (d *decision) letGoOfAll() {
 		for _, s := range o.Removals {
 			unasked := !deletesWhatItDeclares(o.Node) || len(o.missedBy) > 0 || d.declared[s.Key()] == nil
 			s.guarded = s.guarded || (unasked && !d.takesData(o))
-			reason := func() string { return mayHoldData + "; " + d.commandFor(s) + " deletes it" }
+			reason := func() string { return mayHoldData + "; " + d.cleanUpAdvice(s) }
 			switch {
 			case !holdsData(s.ID) || d.Policy.Prune == PruneAll:
 			case environment.Protected:
@@ -161,50 +159,10 @@ func (d *decision) letGoOfAll() {
 	}
 }
 
-// commandFor returns what deletes a spared object later. A delete leaves only the record of the
-// object's own unit, unless that has left the sources: then its group's stays too, and needs it.
-// Where deleting that record would take more, or less, the flag goes with the same command again.
-func (c *ChangeSet) commandFor(s *Step) string {
-	o := s.Owners[0]
-	recorded := o.entries[s.ID] != nil || (s.madeByStatefulSet && s.ID.Namespace == o.Namespace)
-	if c.Policy.Verb != Delete || len(s.Owners) > 1 || o.Node == nil || !o.whole || !o.Exists() || !recorded {
-		return "--prune=all"
-	}
-	return fmt.Sprintf("`%s --prune=all`", c.deleteCommand(o))
-}
-
-// guardCleanUp refuses the command of commandFor once a stack has deployed the unit again.
+// guardCleanUp refuses the command of cleanUpAdvice once a stack has deployed the unit again.
 func guardCleanUp(d *decision) error {
 	if root := d.byNode[d.Root]; d.FromRecords && d.Policy.Prune == PruneAll && root != nil && len(root.missedBy) > 0 {
 		return d.Root.Errorf("%s still needs it, so nothing was deleted; delete that first", strings.Join(root.missedBy, ", "))
 	}
 	return nil
-}
-
-// deleteCommand returns the arguments that delete an owner by its record.
-func (c *ChangeSet) deleteCommand(o *Owner) string {
-	command := fmt.Sprintf("delete --id %s -n %s", o.Record.CurrentID(), o.Namespace)
-	// Without the flags that chose this cluster, the command would go to another.
-	given := c.Overrides
-	if there := o.Settings.Cluster(); o.Cluster.Server != c.ClusterOf(c.Root).Server {
-		given.Context, given.Cluster, given.User = there.Context, there.Cluster, there.User
-	}
-	kubeconfig := cmp.Or(given.Kubeconfig, &plan.File{}).Path
-	for _, flag := range [][2]string{{"kubeconfig", kubeconfig}, {"context", given.Context}, {"cluster", given.Cluster},
-		{"user", given.User}} {
-		if flag[1] != "" {
-			command += " --" + flag[0] + " " + ShellWord(flag[1])
-		}
-	}
-	return command
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// ShellWord quotes a word of a command that is printed for someone to run.
-func ShellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"rules_k8s_stack/tools/internal/applier/state"
+	"rules_k8s_stack/tools/internal/base/command"
 	"rules_k8s_stack/tools/internal/object/claim"
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
@@ -36,9 +37,10 @@ func (d *decision) takeOverFromHelm() {
 		for _, id := range release.Secrets {
 			d.letGo(o, id).retires = true
 		}
-		giveBack := fmt.Sprintf("kubectl label secret -n %s -l %s=%s,%s=%s %s=%s --overwrite",
-			o.Namespace, state.HelmOwnerLabel, state.RetiredOwner, state.HelmNameLabel, o.release(), state.HelmOwnerLabel, state.HelmOwner)
-		d.warn("%s takes over Helm's release %s, and hides it from Helm once the run succeeds; `%s` gives it back",
+		retired := fmt.Sprintf("--selector=%s=%s,%s=%s", state.HelmOwnerLabel, state.RetiredOwner, state.HelmNameLabel, o.release())
+		giveBack := command.Kubectl(o.Cluster.Flags,
+			"label", "secret", state.HelmOwnerLabel+"="+state.HelmOwner, "--overwrite", retired, "--namespace="+o.Namespace)
+		d.warn("%s takes over the Helm release %s, which Helm no longer lists once this run succeeds; to give it back, run `%s`",
 			o.Name(), o.release(), giveBack)
 	}
 }

@@ -2,6 +2,7 @@ package decide
 
 import (
 	"rules_k8s_stack/tools/internal/applier/state"
+	"rules_k8s_stack/tools/internal/base/command"
 	"rules_k8s_stack/tools/internal/spec/graph"
 )
 
@@ -50,6 +51,8 @@ const (
 // Policy holds the flags that bear on a decision.
 type Policy struct {
 	Verb Verb
+	// Command is what the commands in messages start from.
+	Command command.Line
 	// Wait is nil to leave it to each target.
 	Wait *bool
 

@@ -17,7 +17,8 @@ func (d *decision) noteRenames() {
 				continue
 			}
 			if twin, err := d.ownerAt(o.Cluster, o.Namespace, other.ID, o.Node); err == nil {
-				d.warn("%s has a record already, so that of %s is not carried over; `%s` removes it, and leaves what both declare",
+				d.warn("%s already has a record, so the record of %s is not carried over; to remove that and keep the objects "+
+					"that both declare, run `%s`",
 					o.Name(), id, d.deleteCommand(twin))
 			}
 		}

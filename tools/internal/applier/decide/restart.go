@@ -8,6 +8,7 @@ import (
 
 	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/applier/state"
+	"rules_k8s_stack/tools/internal/base/command"
 	"rules_k8s_stack/tools/internal/object/claim"
 	"rules_k8s_stack/tools/internal/object/diff"
 	"rules_k8s_stack/tools/internal/object/manifest"
@@ -112,9 +113,10 @@ func whyNotRolled(s *Step) string {
 	case s.ID.GroupKind() == manifest.ReplicaSet:
 		return "a ReplicaSet has no rollout; delete its pods"
 	case isOnTrial(s):
-		return "its canary is running; let `apply` finish that, or end it with `apply --abort-canary`"
+		return "its canary is running; run `apply` to finish it, or with --abort-canary to end it"
 	case spec["paused"] == true:
-		return fmt.Sprintf("it is paused; `kubectl rollout resume deployment/%s -n %s` lets it roll", s.ID.Name, s.ID.Namespace)
+		return fmt.Sprintf("it is paused; to resume it, run `%s`",
+			command.Kubectl(s.Cluster.Flags, "rollout", "resume", "deployment/"+s.ID.Name, "--namespace="+s.ID.Namespace))
 	case manifest.String(spec, "updateStrategy", "type") == "OnDelete":
 		return "its updateStrategy is OnDelete; delete its pods"
 	case spec["replicas"] == int64(0):

@@ -23,11 +23,11 @@ func TestADroppedDependencyGoesOnlyIfRemovedNamesIt(t *testing.T) {
 		arrange       func(*fixture)
 		warning       string
 	}{
-		{"only dropped", false, false, func(*fixture) {}, "`removed = [\"db\"]` on shop or `delete --id db -n prod` removes it"},
+		{"only dropped", false, false, func(*fixture) {}, "add `removed = [\"db\"]` to shop, or run `delete --id=db --namespace=prod`"},
 		{"dropped earlier", false, false, strand, "shop no longer depends on db"},
 		{"dropped in a protected environment", false, false, func(f *fixture) {
 			f.environment = &plan.Environment{Label: "//:prod", Protected: true}
-		}, "; `removed = [\"db\"]` on shop removes it"},
+		}, "; to delete it, add `removed = [\"db\"]` to shop"},
 		{"dropped earlier, and applied by itself since", false, false, func(f *fixture) {
 			strand(f)
 			f.records["db"].DroppedBy = nil

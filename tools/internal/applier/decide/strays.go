@@ -45,7 +45,7 @@ func (d *decision) revisitStrays(group *Owner) {
 				d.retireIfFree(group, child, retirement{retiredWith: child})
 			}
 		} else if removed {
-			d.warn("%s is in `removed`, but stays: %s did not deploy it in namespace %q; `%s` removes it",
+			d.warn("%s is in `removed`, but stays: %s did not deploy it in namespace %q; to delete it, run `%s`",
 				child.Name(), d.Root.Name(), child.Namespace, d.deleteCommand(child))
 		}
 	}
@@ -90,7 +90,7 @@ func (d *decision) warnOfStrays() {
 			case why != "" && d.isRemoved(child.Record, group.Node):
 				d.warn("%s is in `removed`, but stays: %s", child.Name(), why)
 			case len(d.usersOf(child, nil)) == 0:
-				d.warn("%s no longer depends on %s, which stays deployed; %s removes it",
+				d.warn("%s no longer depends on %s, which stays deployed; to delete it, %s",
 					group.Name(), child.Name(), d.remedyFor(group, child))
 			}
 		}
@@ -118,20 +118,20 @@ func (d *decision) remedyFor(group, stray *Owner) string {
 	if strings.HasPrefix(stray.Record.Label, "//") {
 		name = plan.ShortLabel(stray.Record.Label)
 	}
-	edit, command := fmt.Sprintf("`removed = [%q]` on %s", name, group.Name()), "`"+d.deleteCommand(stray)+"`"
+	edit, run := fmt.Sprintf("add `removed = [%q]` to %s", name, group.Name()), "run `"+d.deleteCommand(stray)+"`"
 	if successor := d.successorOf(stray); successor != nil {
-		edit = fmt.Sprintf("`moved_from = [%q]` on %s", "namespace/"+stray.Namespace, successor.Name())
+		edit = fmt.Sprintf("add `moved_from = [%q]` to %s", "namespace/"+stray.Namespace, successor.Name())
 		if !successor.IsAtItsOwnAddress() {
-			edit += fmt.Sprintf(", with `namespace = %q`,", successor.Destination.Namespace)
+			edit += fmt.Sprintf(" along with `namespace = %q`", successor.Destination.Namespace)
 		}
 	} else if d.FromRecords || !group.Node.IsStack() ||
 		slices.ContainsFunc(d.Nodes, func(node *graph.Node) bool { return node.CurrentID() == stray.Record.CurrentID() }) {
-		return command
+		return run
 	}
 	if ProtectedID(group.Node) != "" {
 		return edit
 	}
-	return edit + " or " + command
+	return edit + ", or " + run
 }
 
 // noteStrays records which of a group's strays outlive a run that has succeeded.

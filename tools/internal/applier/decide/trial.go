@@ -93,8 +93,8 @@ func (d *decision) settleTrial(t *Trial) error {
 		return err
 	}
 	if held && t.Intent == Withhold {
-		d.warn("%s: the candidate keeps %d%% of the traffic during the hold; `apply --abort-canary` removes it",
-			t.Node.Name(), stored.Weight)
+		d.warn("%s: the candidate keeps %d%% of the traffic during the hold; to remove it, run `%s`",
+			t.Node.Name(), stored.Weight, d.Policy.Command.For("apply", "--abort-canary"))
 	}
 	if t.Owner.EndsExperiment = stored != nil && !t.GoesOn(); !t.busy() {
 		return nil

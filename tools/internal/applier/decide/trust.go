@@ -71,8 +71,8 @@ func (c *ChangeSet) distrust(s *Step) string {
 				"outside its own namespace a rollback prunes only with --trust-history; the next apply prunes it too", c.Restore.To.Number)
 		case atHome && c.knowsTarget(o), !atHome && c.wasDeployed(o, s.Meta), o.vouchesFor(s):
 		default:
-			return fmt.Sprintf("only the records say that it was a part of %s; `delete --id %s -n %s` deletes it",
-				c.Root.Name(), o.Record.CurrentID(), o.Namespace)
+			return fmt.Sprintf("the records say that it was a part of %s, but its own annotations or namespace don't confirm that; "+
+				"if it is yours, run `%s`", c.Root.Name(), c.deleteCommand(o))
 		}
 	}
 	return ""

@@ -49,7 +49,7 @@ func (d *decision) spareVolume(s *Step, why string) {
 		why = "it is no longer declared, but " + why
 	}
 	if d.Policy.Prune != PruneAll {
-		why += "; " + d.commandFor(s) + " deletes it"
+		why += "; " + d.cleanUpAdvice(s)
 	}
 	d.spare(s, why)
 }

@@ -142,8 +142,8 @@ func (r *run) settle(ctx context.Context, stage *decide.Stage, t *task, goal rea
 // warnOfUnseenEnd is for a Job that has expired.
 func (r *run) warnOfUnseenEnd(t *task) {
 	if t.Recorded.State != state.Ready {
-		r.Warn("%s: %s removed itself while no run was waiting, so it may have failed; `delete --only=%s/%s` and `apply` run it again",
-			t.Unit.Name(), t.ID, t.ID.Kind, t.ID.Name)
+		r.Warn("%s: %s removed itself while no run was waiting, so it may have failed; to run it again, run `%s` and then `%s`",
+			t.Unit.Name(), t.ID, r.Policy.Command.For("delete", "--only="+t.ID.Kind+"/"+t.ID.Name), r.Policy.Command.For("apply"))
 	}
 }
 

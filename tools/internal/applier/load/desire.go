@@ -55,7 +55,9 @@ func (t *Target) Desire(ctx context.Context, options Desiring) (*state.Desired, 
 		return nil, err
 	}
 	for route, client := range t.clients {
-		desired.Clusters[route] = &state.Cluster{Route: route, Server: client.Server, Name: client.String(), Kinds: client.Kinds()}
+		desired.Clusters[route] = &state.Cluster{
+			Route: route, Server: client.Server, Name: client.String(), Kinds: client.Kinds(), Flags: client.Flags,
+		}
 	}
 	t.declareAll(desired, options)
 	return desired, nil

@@ -3,6 +3,7 @@ package state
 import (
 	"fmt"
 
+	"rules_k8s_stack/tools/internal/base/command"
 	"rules_k8s_stack/tools/internal/object/api"
 	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/spec/graph"
@@ -52,6 +53,8 @@ type Cluster struct {
 	// Server identifies the cluster, and Name is how people know the way to it.
 	Server, Name string
 	Kinds        *api.Discovery
+	// Flags lead to it in a command that is printed.
+	Flags []string
 }
 
 func (c *Cluster) String() string { return c.Name }
@@ -105,7 +108,8 @@ func (o *Object) NotServed() error {
 		return fmt.Errorf("%s doesn't serve %s in %s; use %s", o.Cluster, kind.Kind, version, other.GroupVersion())
 	}
 	if o.Cluster.Kinds.Down[kind.Group] {
-		return fmt.Errorf("the server of the API %s is down; see `kubectl get apiservices`", kind.Group)
+		return fmt.Errorf("the server of the API %s is down; `%s` shows which APIService is unavailable",
+			kind.Group, command.Kubectl(o.Cluster.Flags, "get", "apiservices"))
 	}
 	return fmt.Errorf("%s has no kind %s in %s; check the spelling, "+
 		"or put its CustomResourceDefinition in this stack or in one of its deps",

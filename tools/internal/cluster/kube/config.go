@@ -47,6 +47,8 @@ type Client struct {
 	Server string
 	// Namespace is the context's.
 	Namespace string
+	// Flags lead to the cluster in a command that is printed.
+	Flags []string
 
 	Core   corev1.CoreV1Interface
 	Leases coordinationv1.LeasesGetter
@@ -67,7 +69,7 @@ type Client struct {
 
 // Connect reads the kubeconfig. It makes no request.
 func Connect(config Config) (*Client, error) {
-	client := &Client{slots: make(chan struct{}, max(config.Jobs, 1))}
+	client := &Client{Flags: config.flags(), slots: make(chan struct{}, max(config.Jobs, 1))}
 	restConfig, err := client.load(config)
 	if err != nil {
 		return nil, err

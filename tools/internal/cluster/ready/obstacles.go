@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"rules_k8s_stack/tools/internal/base/command"
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
@@ -148,8 +149,10 @@ func (s workloadState) strandedPods() (found []obstacle) {
 			}
 			o.at, o.reason = pod.UID, fmt.Sprintf(
 				"pod %s is of an earlier revision and broken (%s), and Kubernetes won't replace it; "+
-					"run `kubectl delete pod %s -n %s`, and then this command again",
-				pod.Name, strings.TrimLeft(o.reason, ": "), pod.Name, pod.Namespace)
+					"run `%s`, and then this command again",
+				pod.Name, strings.TrimLeft(o.reason, ": "),
+				// Without --wait=false, kubectl may wait for the new pod of the same name to go.
+				command.Kubectl(s.cluster, "delete", "pod", pod.Name, "--namespace="+pod.Namespace, "--wait=false"))
 			found = append(found, o)
 		}
 	}

@@ -84,6 +84,8 @@ type workloadState struct {
 	replicaSets      []*manifest.Object
 	// events are the warnings and the kills that concern these, oldest first.
 	events []*corev1.Event
+	// cluster has the flags for a command of kubectl's.
+	cluster []string
 }
 
 func newWorkloadState(workload *manifest.Object, candidates []*corev1.Pod, replicaSets []*manifest.Object) workloadState {

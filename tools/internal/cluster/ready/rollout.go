@@ -169,6 +169,7 @@ func (r *rollout) observe(ctx context.Context, live *manifest.Object) (_ workloa
 		pods = []*manifest.Object{live}
 	}
 	s := newWorkloadState(live, r.typedPods.typed(pods), replicaSets)
+	s.cluster = r.waiter.client.Flags
 	var events []*manifest.Object
 	for _, stream := range eventStreams {
 		events = append(events, stream.about(s.involved())...)

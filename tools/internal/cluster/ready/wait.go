@@ -80,6 +80,7 @@ func (w *Waiter) Assess(ctx context.Context, subject Subject) Verdict {
 	}
 	pods, replicaSets := relatives(ctx, w.client, subject.Live)
 	s := newWorkloadState(subject.Live, typed[corev1.Pod](pods), replicaSets)
+	s.cluster = w.client.Flags
 	if len(pods) > 0 {
 		s = s.withEvents(typed[corev1.Event](listEvents(ctx, w.client, subject.Live.Namespace(), s.involved())))
 	}
