@@ -12,7 +12,10 @@ import (
 	"rules_k8s_stack/e2e/testproxy"
 )
 
-var thousand = flag.Int("services", 250, "how many services stand for 1,000 objects; fewer try a benchmark out")
+var (
+	thousand = flag.Int("services", 250, "how many services stand for 1,000 objects; fewer try a benchmark out")
+	kappPath = flag.String("kapp", "", "the `path` of kapp, to measure it too; conda-forge has none for ./dev to install")
+)
 
 // repeats is how often a run that takes a fraction of a second is measured in each round.
 const repeats = 5
@@ -54,6 +57,15 @@ var (
 	clientSide = client{name: "kubectl", apply: []string{"kubectl", "apply"}, slow: true}
 	helm       = client{name: "helm", apply: []string{"helm", "upgrade", "--install", "bench"}}
 )
+
+// kapp returns that client, if it was asked for. Like ours, it writes only what has changed.
+func kapp() []client {
+	if *kappPath == "" {
+		return nil
+	}
+	deploy := []string{*kappPath, "deploy", "--app=bench", "--yes", "--wait=false"}
+	return []client{{name: "kapp", apply: deploy, diff: append(slices.Clone(deploy), "--diff-run", "--diff-changes")}}
+}
 
 // turns is how often a client repeats its work on objects that are in place.
 func (c client) turns() int {
@@ -101,7 +113,7 @@ func besidePeers(b *testing.B, title string, latency time.Duration) {
 	for revision := range repeats + 1 {
 		charts = append(charts, chartOf(b, Services(*thousand, revision)))
 	}
-	clients := []client{applier(b), serverSide}
+	clients := append([]client{applier(b), serverSide}, kapp()...)
 	if !testing.Short() {
 		clients = append(clients, helm, clientSide)
 	}
