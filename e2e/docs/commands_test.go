@@ -23,7 +23,8 @@ func TestTutorial(t *testing.T) {
 	s := newShell(t, w, home)
 	t.Cleanup(func() { s.run(t, "devcluster down .cluster") })
 
-	for _, b := range readPage(t, "docs/tutorial.md").blocks {
+	deploy, release := readPage(t, "docs/tutorial/first-deploy.md"), readPage(t, "docs/tutorial/first-release.md")
+	for _, b := range slices.Concat(deploy.blocks, release.blocks) {
 		if b.language == "console" {
 			s.replay(t, b)
 			continue

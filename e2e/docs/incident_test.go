@@ -75,7 +75,7 @@ func TestIncident(t *testing.T) {
 		// On a busy machine the pod may not have started by then.
 		"$ for i in $(seq 300); do applier logs --id shop -n prod | grep 'price list' && break; sleep 1; done",
 	}})
-	for _, b := range readPage(t, "docs/incident.md").blocks {
+	for _, b := range readPage(t, "docs/guides/incident.md").blocks {
 		s.replay(t, b)
 	}
 	s.replay(t, block{lines: []string{

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"testing"
 
 	"rules_k8s_stack/e2e/testbazel"
@@ -18,7 +17,7 @@ func TestVerbTargetsAreWrittenAsBazelTakesThem(t *testing.T) {
 	for _, verb := range helpOf(t, "applier").commands {
 		texts["applier "+verb+" --help"] = helpOf(t, "applier", verb).text
 	}
-	for _, name := range slices.Concat(find(t, "*.md"), find(t, "docs/*.md"), find(t, "examples/*/*.md")) {
+	for _, name := range pages(t) {
 		text, err := os.ReadFile(filepath.Join(testbazel.Checkout(t), name))
 		if err != nil {
 			t.Fatal(err)

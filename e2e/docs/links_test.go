@@ -53,9 +53,15 @@ func find(t *testing.T, pattern string) []string {
 	return paths
 }
 
+func manual(t *testing.T) []string { return slices.Concat(find(t, "docs/*.md"), find(t, "docs/*/*.md")) }
+
+func pages(t *testing.T) []string {
+	return slices.Concat(find(t, "*.md"), manual(t), find(t, "examples/*/*.md"))
+}
+
 func TestLinksLeadSomewhere(t *testing.T) {
 	checkout := os.DirFS(testbazel.Checkout(t))
-	for _, from := range slices.Concat(find(t, "*.md"), find(t, "docs/*.md"), find(t, "examples/*/*.md")) {
+	for _, from := range pages(t) {
 		for _, target := range readPage(t, from).links() {
 			if strings.Contains(target, "://") {
 				continue
@@ -76,7 +82,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 
 func TestTheReadmeListsEveryPage(t *testing.T) {
 	listed := readPage(t, "README.md").links()
-	for _, name := range find(t, "docs/*.md") {
+	for _, name := range manual(t) {
 		if !slices.Contains(listed, name) {
 			t.Errorf("README.md has no link to %s", name)
 		}

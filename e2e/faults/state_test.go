@@ -87,7 +87,7 @@ func describe(object unstructured.Unstructured) string {
 		object.Object["data"], pod["containers"], object.GetAnnotations()["k8s-stack/owners"], object.GetDeletionTimestamp() != nil)
 }
 
-// A record is as docs/formats.md has it.
+// A record is as docs/reference/formats.md has it.
 type record struct {
 	ID, Completed string
 	HooksOwed     string `json:"hooks_owed"`

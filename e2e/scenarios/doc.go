@@ -5,4 +5,7 @@
 //
 // A story has a namespace ($NS), a Bazel package ($PKG) and a user of its own, with
 // all rights ($KUBECONFIG). $TENANT is a kubeconfig with rights to $NS alone.
+//
+// The stories in pods run on both nodes, with the applier's default flags; elsewhere settling is off.
+// Those in released open what an earlier release stored, and record.sh there makes such a fixture.
 package scenarios

@@ -1,5 +1,8 @@
 // Package shapes makes custom resources whose fields have familiar names and any shape. A CRD
 // may give spec.replicas or status.conditions whatever type it likes, so no reader may count on one.
+//
+// applier/shapecheck feeds them to all that reads one, so add a field that you read to usual.yaml.
+// For other random shapes, pass it -seed 7 -rounds 10000.
 package shapes
 
 import (

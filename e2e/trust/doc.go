@@ -1,3 +1,3 @@
 // Package trust runs every verb of the applier against a real cluster, to check what
-// docs/guarantees.md says of Secrets, of text from the cluster, and of rights.
+// docs/reference/guarantees.md says of Secrets, of text from the cluster, and of rights.
 package trust

@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// rights is what docs/guarantees.md says that each verb needs.
+// rights is what docs/reference/guarantees.md says that each verb needs.
 type rights struct {
 	manifests string
 	roles     map[string]rbacv1.Role
@@ -23,7 +23,7 @@ type rights struct {
 }
 
 func readRights(t *testing.T) rights {
-	page, err := os.ReadFile("../../docs/guarantees.md")
+	page, err := os.ReadFile("../../docs/reference/guarantees.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -93,7 +93,7 @@ func TestTheDocumentedRolesAreEnough(t *testing.T) {
 			roles = r.byVerb["describe"]
 		}
 		if !listed {
-			t.Fatalf("docs/guarantees.md gives no roles for %s", what.verb())
+			t.Fatalf("docs/reference/guarantees.md gives no roles for %s", what.verb())
 		}
 		return s.run(what, "--kubeconfig", s.userWith(r, roles))
 	}

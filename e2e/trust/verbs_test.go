@@ -95,7 +95,7 @@ func formatsByVerb(t *testing.T) map[string][]string {
 func TestTheTourHasEveryVerb(t *testing.T) {
 	for verb := range formatsByVerb(t) {
 		if !slices.ContainsFunc(tour, func(s step) bool { return s.verb() == verb }) {
-			t.Errorf("add %s to the tour, and to the rights in docs/guarantees.md", verb)
+			t.Errorf("add %s to the tour, and to the rights in docs/reference/guarantees.md", verb)
 		}
 	}
 }

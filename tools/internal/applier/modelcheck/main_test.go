@@ -1,6 +1,17 @@
 // Package modelcheck plays random sequences of edits and runs, and compares every state with a
 // model. The cluster is a map in memory, on which package decide runs alone. With the build tag
 // apiserver, the tests have a real API server take the same steps, and agree with that map after each.
+//
+// The steps are edits of the sources, hand edits, whole and partial applies, rollbacks, deletes and holds, on
+// three overlapping stacks and a canary. After each run nothing declared is missing, nothing dropped remains,
+// no foreign object or kept volume is touched, and a run is refused only for a reason. After a failure, a kill
+// or a rollback the model checks bounds, such as that every object of ours is in a record.
+//
+//	./dev test ./tools/internal/applier/modelcheck -v -seeds 5000 -steps 60    # more, and a count of what happened
+//	./dev test ./tools/internal/applier/modelcheck -seed 17 -seeds 1 -shrink   # replay one, and shorten it
+//	./dev model -run Server/random -seed 17 -seeds 1                           # the same on a server; needs a C compiler
+//
+// A failure prints its steps. Save them as testdata/NAME.steps, and both clusters play them.
 package modelcheck
 
 import (

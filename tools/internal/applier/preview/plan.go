@@ -16,7 +16,7 @@ const (
 )
 
 // Plan binds an apply to the diff that somebody reviewed. It has no manifests: the apply renders as ever,
-// and is refused unless it would do the same to the same objects. docs/formats.md describes the file.
+// and is refused unless it would do the same to the same objects. docs/reference/formats.md describes the file.
 type Plan struct {
 	Format  string `json:"format"`
 	Version int    `json:"version"`

@@ -1,5 +1,5 @@
 // Package store reads and writes what the applier keeps in a cluster: records, snapshots, the marks of
-// protection, and personal namespaces. docs/formats.md describes the formats.
+// protection, and personal namespaces. docs/reference/formats.md describes the formats.
 package store
 
 import (

@@ -1,4 +1,4 @@
-// Package limits bounds what an input may cost. docs/limits.md lists the limits.
+// Package limits bounds what an input may cost. docs/reference/limits.md lists the limits.
 package limits
 
 import (

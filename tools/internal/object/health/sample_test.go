@@ -58,6 +58,10 @@ func readSamples(t *testing.T) map[string][]sample {
 	return parts
 }
 
+// TestRealStatuses gives the figures of docs/reference/readiness.md. Each object is judged as if it were
+// 30 seconds old. Of the groups held out, only the totals were ever seen, for two versions of the rules.
+//
+//	K8S_STACK_REAL_INPUTS=DIR ./dev exec go test -tags realinputs ./tools/internal/object/health -v -run RealStatuses
 func TestRealStatuses(t *testing.T) {
 	parts := readSamples(t)
 	for _, target := range []struct {

@@ -1,5 +1,5 @@
 // Package plan defines the files that pass from `bazel build` to `bazel run`.
-// The rules in k8s/private write them; docs/formats.md describes them.
+// The rules in k8s/private write them; docs/reference/formats.md describes them.
 package plan
 
 import (
