@@ -80,3 +80,27 @@ func TestARefusedNewTokenEndsTheRun(t *testing.T) {
 		t.Errorf("there were %d attempts, want 2", len(requests))
 	}
 }
+
+func TestATokenFileThatIsRotatedIsReadAgain(t *testing.T) {
+	t.Parallel()
+	w, path := newWorld(t), filepath.Join(t.TempDir(), "token")
+	first, second := w.newToken(), w.newToken()
+	must.Succeed(os.WriteFile(path, []byte(first), 0o600))
+	config := must.Get(clientcmd.LoadFromFile(w.proxy.Kubeconfig))
+	config.AuthInfos[config.Contexts[config.CurrentContext].AuthInfo] = &clientcmdapi.AuthInfo{TokenFile: path}
+	must.Succeed(clientcmd.WriteToFile(*config, w.proxy.Kubeconfig))
+	write := testproxy.Match("PATCH", "/configmaps")
+	w.proxy.Add(testproxy.Rule{
+		Match: func(r testproxy.Request) bool { return write(r) && r.Header.Get("Authorization") == "Bearer "+first },
+		Action: func(rw http.ResponseWriter, r *http.Request, next http.Handler) {
+			must.Succeed(os.WriteFile(path, []byte(second), 0o600))
+			testproxy.Status(http.StatusUnauthorized)(rw, r, next)
+		},
+	})
+	if did := fmt.Sprint(w.run(w.apply(settings))); did != "[ConfigMap settings created]" {
+		t.Errorf("the run did %s", did)
+	}
+	if met := w.proxy.Matching(write); !met[0].Picked {
+		t.Errorf("the first token was not refused: %v", met)
+	}
+}

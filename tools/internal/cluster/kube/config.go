@@ -24,6 +24,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // As kubectl has it.
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clienttransport "k8s.io/client-go/transport"
 
 	"rules_k8s_stack/tools/internal/object/api"
 )
@@ -80,18 +81,32 @@ func Connect(config Config) (*Client, error) {
 	restConfig.WarningHandlerWithContext = warningHandler(config.Warn)
 	restConfig.Dial = (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 30 * time.Second}).DialContext
 	client.streaming = rest.CopyConfig(restConfig)
+	hasPlugin, hasTokenFile := restConfig.ExecProvider != nil || restConfig.AuthProvider != nil, restConfig.BearerTokenFile != ""
 	restConfig.Wrap(func(inner http.RoundTripper) http.RoundTripper {
 		return &transport{
 			inner:             inner,
 			clock:             &client.clock,
 			timeout:           cmp.Or(config.Access.RequestTimeout, defaultRequestTimeout),
-			renewsCredentials: restConfig.ExecProvider != nil || restConfig.AuthProvider != nil || restConfig.BearerTokenFile != "",
+			renewsCredentials: hasPlugin || hasTokenFile,
 		}
 	})
+	if hasTokenFile && !hasPlugin {
+		rereadTokenWhenRefused(restConfig)
+	}
 	if err := client.open(restConfig); err != nil {
 		return nil, fmt.Errorf("setting up %s: %w", client, err)
 	}
 	return client, nil
+}
+
+// rereadTokenWhenRefused makes a 401 pick up a token file that was rotated. By default, client-go keeps a token for a minute.
+func rereadTokenWhenRefused(config *rest.Config) {
+	source := clienttransport.NewCachedFileTokenSource(config.BearerTokenFile)
+	if _, err := source.Token(); err != nil {
+		return // client-go falls back to the kubeconfig's own token, or reports the file.
+	}
+	config.BearerToken, config.BearerTokenFile = "", ""
+	config.Wrap(clienttransport.ResettableTokenSourceWrapTransport(source))
 }
 
 // StreamConfig returns the configuration for requests that upgrade their connection.
