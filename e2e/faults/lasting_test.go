@@ -83,14 +83,29 @@ func TestWhatIsNotRepeated(t *testing.T) {
 	}
 }
 
-func TestALastingConflictEndsTheRun(t *testing.T) {
+func TestHowOftenOtherFaultsAreRepeated(t *testing.T) {
 	t.Parallel()
-	w, write := newWorld(t), testproxy.Match("PATCH", "/configmaps")
-	w.proxy.Add(testproxy.Rule{Match: write, Action: testproxy.Status(http.StatusConflict)})
-	if result := w.try(w.apply(settings)); result.OK {
-		t.Errorf("the run succeeded:\n%s", result.output)
-	}
-	if requests := w.proxy.Matching(write); len(requests) != 25 {
-		t.Errorf("there were %d attempts, want 25", len(requests))
+	write, conflict := testproxy.Match("PATCH", "/configmaps"), testproxy.Status(http.StatusConflict)
+	for name, c := range map[string]struct {
+		rule     testproxy.Rule
+		attempts int
+	}{
+		"a conflict over an object": {testproxy.Rule{Match: write, Action: conflict}, 25},
+		"a conflict over a record":  {testproxy.Rule{Match: testproxy.Match("POST", "/secrets"), Action: conflict}, 60},
+		"a gateway's 404": {
+			testproxy.Rule{Match: write, Action: func(w http.ResponseWriter, r *http.Request, _ http.Handler) { http.NotFound(w, r) }}, 5,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.proxy.Add(c.rule)
+			if result := w.try(w.apply(settings)); result.OK {
+				t.Errorf("the run succeeded:\n%s", result.output)
+			}
+			if requests := w.proxy.Matching(c.rule.Match); len(requests) != c.attempts {
+				t.Errorf("there were %d attempts, want %d", len(requests), c.attempts)
+			}
+		})
 	}
 }
