@@ -72,6 +72,23 @@ func TestWhatRunsAgain(t *testing.T) {
 		ran.expect(t, "ScratchImage")
 		ran.expect(t, "K8sImageDigest")
 	})
+
+	t.Run("an edit of an image", func(t *testing.T) {
+		build(t, w, r.flags("bob"), r.roots())
+		service := r.Service(0)
+		w.Write(t, "-- "+service.Package()+"/server --\nedited\n")
+		ran := build(t, w, r.flags("bob"), r.roots())
+		units := slices.Repeat([]string{service.Label("unit")}, 3)
+		ran.expect(t, "ScratchImage", service.Label("image"))
+		ran.expect(t, "K8sImageDigest", units...)
+		ran.expect(t, "K8sRender", units...)
+	})
+
+	t.Run("a stamp that nothing uses", func(t *testing.T) {
+		ran := build(t, w, r.flags("bob"), []string{"--workspace_status_command=echo STABLE_UNUSED 1"}, r.roots())
+		ran.expect(t, "K8sStamp", r.Label("mine"))
+		ran.expect(t, "K8sRender")
+	})
 }
 
 func TestANewServiceRendersNoOtherAgain(t *testing.T) {
