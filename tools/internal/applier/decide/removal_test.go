@@ -95,10 +95,11 @@ func TestWhenADeleteNeedsNoFlagForAVolume(t *testing.T) {
 		}, decide.Spare},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			f := deployed(data)
+			f := deployed(disk, database)
 			f.policy.Verb = decide.Delete
+			f.put(ownedBy(data, database))
 			c.arrange(f)
-			if d := f.decide(t); d.fateOf(t, data) != c.want {
+			if d := f.decide(t); d.fateOf(t, disk) != c.want || d.fateOf(t, database) != c.want {
 				t.Errorf("want %v, got %q", c.want, d.steps())
 			}
 		})
