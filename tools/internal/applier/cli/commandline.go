@@ -17,7 +17,7 @@ import (
 )
 
 // targetFlags say which target is meant, where it is, and how to get there. --token is left out, since it is a secret.
-var targetFlags = strings.Fields("filename id bundle env resolver images-from set image-chroot include-borrowed " +
+var targetFlags = strings.Fields("filename id bundle env resolver images-from set image-chroot include-pinned " +
 	"namespace kubeconfig context cluster user server tls-server-name certificate-authority insecure-skip-tls-verify " +
 	"client-certificate client-key as as-uid as-group registry-ca plain-http")
 

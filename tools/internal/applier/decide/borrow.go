@@ -72,7 +72,8 @@ func (d *decision) findLent(object *state.Object) *state.Object {
 		return nil
 	}
 	missing := *object
-	missing.Invalid = fmt.Errorf("it is external, and neither here nor in %s", lendersOf(object.Unit))
+	missing.Invalid = fmt.Errorf("it is external, but exists neither in this namespace nor in %s; "+
+		"add the namespace that has it to `borrow_from`", lendersOf(object.Unit))
 	return &missing
 }
 
@@ -105,7 +106,7 @@ func (d *decision) tellOfReturningAliases() {
 	}
 	for _, s := range d.Deletions() {
 		if offer, offered := d.Loans.Offered[s.ID.Name]; offered && s.ID == serviceID(aliases.Namespace, s.ID.Name) {
-			d.warn("once %s is gone, its name leads to the one in %s", s.ID, offer.Namespace)
+			d.warn("once %s is deleted, its name resolves to the borrowed Service in namespace %s", s.ID, offer.Namespace)
 		}
 	}
 }
@@ -166,7 +167,7 @@ func (d *decision) requireConfig(borrowed []*graph.Node) (refusal error) {
 			}
 			if meta, err := d.Metadata(s.Cluster, s.Cluster.Ref(id)); meta == nil && err == nil {
 				refusal = errors.Join(refusal, s.Errorf("it needs the %s %s, which only the borrowed %s declares, and pods cannot use "+
-					"another namespace's; create it in yours with values that suit %s%s",
+					"one from another namespace; create it in your namespace, with the values for %s%s",
 					id.Kind, id.Name, unit.Name(), lendersOf(unit), d.adviseOwnCopy(unit)))
 				delete(declarers, id)
 			} else if !apierrors.IsForbidden(err) {

@@ -64,7 +64,7 @@ func (d *decision) compareMetadata() {
 		switch going := s.Meta == nil || s.Meta.DeletionTimestamp != nil; {
 		case s.Action == Wait:
 		case d.isExported(s.Unit):
-			s.skip("it is exported for a reconciler to apply")
+			s.skip("it is exported for Flux or Argo CD to apply")
 		case s.Held() != nil:
 			s.skip(s.whyHeld())
 			s.Refusal = nil // It must not keep other units from being deployed.
@@ -73,7 +73,7 @@ func (d *decision) compareMetadata() {
 		case s.Meta == nil:
 			s.Action, s.Drift = Create, s.deployed()
 		case s.isCommon() && s.Recorded == nil && !d.Policy.Adopt && len(claim.Read(s.Meta.Annotations)) == 0:
-			s.skip("it is outside your namespace, and was installed by other means")
+			s.skip("it is outside your namespace, and something else installed it; --adopt takes it over")
 		case s.Recorded != nil && !going && !s.losesScaler && s.Ownership.Settled(s.Meta.Annotations) && s.isUntouched():
 		default:
 			if _, _, s.Refusal = s.Ownership.Settle(s.Meta.Annotations); s.Refusal != nil {

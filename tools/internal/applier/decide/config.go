@@ -73,15 +73,14 @@ func (c *ChangeSet) NotRestarted(in *state.Inquiry, outcomes []event.Object) (wa
 			workloads[at] = where(c.objectsBeside(in, s), configref.Rolls)
 		}
 		stale := map[string]bool{}
-		advice := "restart_on_config rolls them only when the source changes, in a run that gets to them; " +
-			"otherwise use `restart`"
+		advice := "restart_on_config acts only when the source has changed and the apply includes them, so run `restart` on their target"
 		for _, workload := range workloads[at] {
 			outcome := outcomeOf(workload.ID())
 			fresh := len(outcome.Restarts) > 0 || outcome.Action == event.Created || outcome.Action == event.Pruned
 			if !fresh && slices.Contains(configref.Uses(workload), s.ID) {
 				stale[strings.ToLower(workload.GroupKind().Kind)+"/"+workload.Name()] = true
 				if !configref.Follows(workload, s.ID) {
-					advice = "apply them with restart_on_config, or use `kubectl rollout restart`"
+					advice = "run `restart` on their target, or apply them with `restart_on_config = True`"
 				}
 			}
 		}

@@ -49,7 +49,7 @@ func (c contents) describe(most int) string {
 func (d *decision) spareInhabited() {
 	list := func(s *Step, live *metav1.ObjectMeta) {
 		if found := d.contentsOf(&d.Inquiry, s, live).describe(math.MaxInt); found != "" {
-			d.warn("if %s is deleted, its contents go with it: %s", s.ID, found)
+			d.warn("if %s is deleted, its contents are deleted too: %s", s.ID, found)
 		}
 	}
 	for _, s := range d.Deletions() {
@@ -91,7 +91,7 @@ func (c *ChangeSet) ReasonToStay(in *state.Inquiry, s *Step, live *metav1.Object
 		return ""
 	}
 	if found := c.contentsOf(in, s, live).describe(maxNamed); found != "" {
-		return fmt.Sprintf("%s; --delete-contents=%s deletes all that too, and with --dry-run lists it", found, s.ID.Name)
+		return fmt.Sprintf("%s; to delete it with all its contents, pass --delete-contents=%s (--dry-run lists them)", found, s.ID.Name)
 	}
 	return ""
 }

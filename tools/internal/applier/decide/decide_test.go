@@ -105,11 +105,11 @@ var applies = []situation{
 	},
 	{
 		"dropped and shared", objects{config, extra}, func(f *fixture) { f.declare(config); f.put(claimedBy(extra, "app", "other")) },
-		lines{"keep config", "release extra: it is also declared by other (namespace prod); `delete --adopt` disregards that"},
+		lines{"keep config", "release extra: it is also declared by other (namespace prod)"},
 	},
 	{
 		"dropped and taken over", objects{config, extra}, func(f *fixture) { f.declare(config); f.put(claimedBy(extra, "other")) },
-		lines{"keep config", "forget extra: it belongs to other (namespace prod); `delete --adopt` disregards that"},
+		lines{"keep config", "forget extra: it belongs to other (namespace prod)"},
 	},
 	{
 		"dropped and to be kept", objects{config, annotated(extra, "helm.sh/resource-policy", "keep")}, func(f *fixture) { f.declare(config) },
@@ -135,7 +135,7 @@ var deletes = []situation{
 	{"with a hook", objects{migrate}, nil, lines{"run migrate at pre-delete", "delete schemas", "delete migrate"}},
 	{
 		"a dependency that was applied by itself", objects{config}, func(f *fixture) { f.records["db"].Indirect = false },
-		lines{"skip schemas: it was applied by itself", "delete config"},
+		lines{"skip schemas: it was also applied on its own", "delete config"},
 	},
 	{
 		"a dependency that another stack needs", objects{config},
@@ -161,7 +161,7 @@ var deletes = []situation{
 	{"an empty Namespace", objects{scratch}, nil, lines{"delete schemas", "delete scratch"}},
 	{
 		"a Namespace with another's object", objects{scratch}, func(f *fixture) { f.put(with(extra, "scratch", "metadata", "namespace")) },
-		lines{"delete schemas", "spare scratch: it contains ConfigMap scratch/extra; --delete-contents=scratch deletes all that too, and with --dry-run lists it"},
+		lines{"delete schemas", "spare scratch: it contains ConfigMap scratch/extra; to delete it with all its contents, pass --delete-contents=scratch (--dry-run lists them)"},
 	},
 }
 

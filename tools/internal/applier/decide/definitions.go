@@ -41,7 +41,8 @@ func (d *decision) checkDefinition(s *Step) error {
 		return nil
 	}
 
-	advice := "use a copy of the CRD that has them, leave the CRD out, or give them up with --drop-fields=" + s.ID.Name
+	advice := "update your copy of the CRD, leave it out (in a chart, `include_crds = False`), " +
+		"or accept the loss of their values with --drop-fields=" + s.ID.Name
 	definition, _ := live.Definition()
 	var losses []string
 	for _, change := range narrowings(*live, s.Manifest) {

@@ -77,7 +77,7 @@ func (d *decision) leaveIfUnused(o *Owner, parents []*Owner, isDependency bool) 
 	}
 	o.standalone = len(o.neededBy) == 0 && isDependency && (o.wasAppliedByItself() || d.tookOver(o.Node)) && !d.isDisposable(o)
 	if o.leaving = !o.stays(); o.standalone {
-		d.warn("%s was applied by itself, and stays deployed; to delete it, run `%s`", o.Name(), d.deleteCommand(o))
+		d.warn("%s was also applied on its own, so it stays deployed; to delete it, run `%s`", o.Name(), d.deleteCommand(o))
 	}
 }
 
@@ -162,7 +162,7 @@ func (d *decision) letGoOfAll() {
 // guardCleanUp refuses the command of cleanUpAdvice once a stack has deployed the unit again.
 func guardCleanUp(d *decision) error {
 	if root := d.byNode[d.Root]; d.FromRecords && d.Policy.Prune == PruneAll && root != nil && len(root.missedBy) > 0 {
-		return d.Root.Errorf("%s still needs it, so nothing was deleted; delete that first", strings.Join(root.missedBy, ", "))
+		return d.Root.Errorf("%s still needs it, so nothing was deleted; delete that stack first", strings.Join(root.missedBy, ", "))
 	}
 	return nil
 }

@@ -89,13 +89,13 @@ func (d *decision) canBeJudged(s *Step) bool {
 		s.Unchecked = "the namespace doesn't exist yet"
 	case definer != nil && definer.Action == Wait:
 		s.Refusal = fmt.Errorf("the cluster lacks its CustomResourceDefinition, and this run doesn't write %s, which has it; "+
-			"apply that target first", definer.Unit.Name())
+			"apply that target first or, if it is borrowed, pass --include-pinned", definer.Unit.Name())
 	case s.HasEndpoint():
 		s.Unchecked = "the CustomResourceDefinition has not been applied yet"
 	case !d.kindMayCome(s):
 		s.Refusal = s.NotServed()
 	default:
-		s.Unchecked = fmt.Sprintf("%s has no kind %s yet, so an apply fails unless what it deploys first installs that",
+		s.Unchecked = fmt.Sprintf("%s has no kind %s yet, so the apply will fail unless a dependency or a hook installs its CRD",
 			s.Cluster, s.ID.Kind)
 	}
 	return false
@@ -132,7 +132,7 @@ func (d *decision) weighRejections(rejected map[*Step]error) {
 		if lifter < 0 {
 			s.Refusal = d.WithRivals(s, r.error)
 		} else {
-			s.Unchecked, s.Retries = fmt.Sprintf("%v; that may change with %s", r.error, changes[lifter].ID), true
+			s.Unchecked, s.Retries = fmt.Sprintf("%v; it may be accepted once this run has changed %s", r.error, changes[lifter].ID), true
 		}
 	}
 }
@@ -149,8 +149,8 @@ func (c *ChangeSet) WithRivals(s *Step, err error) error {
 	if s.Action != Create || !strings.Contains(err.Error(), " already ") || len(rivals) == 0 {
 		return err
 	}
-	return fmt.Errorf("%w; pruning comes last, so if that is taken by %s, keep the old name or delete it first",
-		err, strings.Join(rivals, " or "))
+	return fmt.Errorf("%w; it may conflict with %s, which is pruned only at the end of the run; "+
+		"keep the old name, or delete the old object first", err, strings.Join(rivals, " or "))
 }
 
 // requireExternals refuses a run that would wait in vain for an object of an external stack.
@@ -164,7 +164,8 @@ func (d *decision) requireExternals() {
 			}
 			live, err := d.Object(s.Cluster, s.Ref)
 			if s.Live = live; live == nil && err == nil {
-				s.Refusal = errors.New("it doesn't exist, and this run doesn't write it: it is external")
+				s.Refusal = errors.New("it doesn't exist, and this run doesn't write it: it is external; " +
+					"have its stack deployed first, or take that out of the environment's `external`")
 			} else if !apierrors.IsForbidden(err) {
 				d.Fail(s.Explain(err))
 			}

@@ -78,10 +78,11 @@ func (d *decision) compareWithExport(t *Trial) (restarts bool, changed []manifes
 
 func (d *decision) readExport(t *Trial) error {
 	if !d.Whole(t.Unit) {
-		return t.Unit.Errorf("it goes out through a directory, which has all of it or nothing; select the whole unit")
+		return t.Unit.Errorf("it is exported to a `gitops_directory`, which takes only whole units; select all of it")
 	}
 	if len(t.Unit.Rendered.Deferred) > 0 || slices.ContainsFunc(t.Unit.Rendered.Objects, secretsource.LacksValues) {
-		return t.Unit.Errorf("it has values that only a deploy makes, which no export may contain; move its Secrets to a unit in `deps`")
+		return t.Unit.Errorf("it has values that are generated or read at deploy time, which must not be exported; " +
+			"move its Secrets to a unit in `deps`")
 	}
 	path, err := t.Expand("gitops_directory", t.Spec.Directory)
 	if err != nil {

@@ -111,7 +111,7 @@ func (o *Owner) namespacesToWrite() []string {
 }
 
 // FreezeAdvice is for someone whom a freeze stops.
-const FreezeAdvice = "Wait for its end, `unfreeze` it, or pass --break-freeze, which is recorded"
+const FreezeAdvice = "Wait until the freeze ends, lift it with `unfreeze`, or pass --break-freeze, which is recorded"
 
 func guardFreeze(d *decision) (refusal error) {
 	d.findFreezes()

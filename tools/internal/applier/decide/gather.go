@@ -30,7 +30,7 @@ func (d *decision) readRecords() {
 			continue
 		}
 		if names := owner.Records.FromCopies; len(names) > 0 {
-			d.warn("the records in the Secret %s are damaged, so their spare copy is used; the next change of one of them mends that",
+			d.warn("the records in the Secret %s are damaged, so their backup copy is used; the next run that changes one repairs it",
 				strings.Join(names, " and "))
 		}
 		d.addOwner(owner, node)

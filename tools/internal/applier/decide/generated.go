@@ -18,11 +18,11 @@ func (d *decision) keepGenerated() {
 		if o.dropsSecretPassword() { // The data that a k8s_secret unlocks is another unit's.
 			unlocked = d.Owners
 		}
-		const stay = "so its generated values stay in the record for the next apply; --prune=all forgets them"
+		const stay = "so its generated values stay in the record for the next apply; --prune=all deletes them"
 		switch {
 		case slices.ContainsFunc(unlocked, (*Owner).keepsVolumes):
 			o.keepsGenerated = true
-			d.warn("%s leaves data behind, %s once the data goes", o.Name(), stay)
+			d.warn("%s leaves data behind, %s once the data is gone", o.Name(), stay)
 		// A second delete finds no objects, and must not forget what the first one kept.
 		case !d.takesData(o) && (len(o.Record.Objects) == 0 || slices.ContainsFunc(unlocked, (*Owner).mayKeepData)):
 			o.keepsGenerated = true
@@ -43,7 +43,7 @@ func (d *decision) sparePasswords() {
 	}
 	for _, s := range d.Deletions() {
 		if slices.ContainsFunc(s.Owners, (*Owner).dropsSecretPassword) {
-			d.spare(s, "it is no longer declared, but may unlock a volume that stays; --prune=all deletes both")
+			d.spare(s, "it is no longer declared, but the data on a kept volume may need its password; --prune=all deletes both")
 		}
 	}
 }
@@ -75,7 +75,8 @@ func (d *decision) warnOfNewValues() {
 		values := manifest.StringMap(s.Manifest.Content, "data")
 		for _, key := range slices.Sorted(maps.Keys(values)) {
 			if live := manifest.String(s.Live.Content, "data", key); live != "" && live != values[key] {
-				d.warn("%v", s.Errorf("its key %q changes, perhaps to a newly generated value; to keep it, give the chart that value", key))
+				d.warn("%v", s.Errorf("its key %q changes, perhaps to a newly generated value; "+
+					"to keep the current one, set it in the chart's values", key))
 			}
 		}
 	}

@@ -48,7 +48,7 @@ func (d *decision) growAbsentSet(s *Step) {
 	growth := diff.Growth{Carried: s.carriedBefore()}
 	if claims, err := d.claimsOf(s); err == nil {
 		if growth.Claims, err = d.expansions(s, claims); err != nil {
-			d.warn("%s: %s takes over claims that stay smaller than its templates: %v", s.Unit.Name(), s.ID, err)
+			d.warn("%s: %s reuses PVCs that stay smaller than its volumeClaimTemplates: %v", s.Unit.Name(), s.ID, err)
 		}
 	}
 	if growth.Carried != nil || len(growth.Claims) > 0 {
@@ -86,7 +86,7 @@ func (d *decision) growLiveSet(s *Step) error {
 	}
 	claims, err := d.claimsOf(s)
 	if err != nil {
-		return fmt.Errorf("its volumeClaimTemplates change, which takes a look at its claims: %w", err)
+		return fmt.Errorf("its volumeClaimTemplates change, so its PVCs must be checked, but listing them failed: %w", err)
 	}
 	if err := errors.Join(refuseShrinking(s, claims), refuseStaleClaims(s, claims, changes)); err != nil || !resized {
 		return err
@@ -94,8 +94,8 @@ func (d *decision) growLiveSet(s *Step) error {
 	declared, _ := diff.KeepIgnored(s.Body(), s.Live, s.Overwrite) // A bad annotation has made the object Invalid.
 	annotations, others := diff.OthersInPods(declared.Content, s.Live)
 	if len(others) > 0 && d.Policy.Verb != Overwrite {
-		return fmt.Errorf("a new size takes creating it again, which would drop what others have added and so restart its pods: %s; "+
-			"put that in the manifest, or drop it with the verb `replace`", ListSome(others, 5))
+		return fmt.Errorf("to change its volume sizes it must be created again, which would drop these fields that others added, "+
+			"and so restart its pods: %s; add them to the manifest, or run `replace` to drop them", ListSome(others, 5))
 	}
 	expansions, err := d.expansions(s, claims)
 	if err != nil {
@@ -146,7 +146,7 @@ func (d *decision) expansions(s *Step, claims map[string][]manifest.Object) (all
 		for _, found := range where(claims[name], func(found manifest.Object) bool { return diff.IsSmaller(diff.SizeOf(found.Content), size) }) {
 			expansion := diff.Expansion{Ref: s.Cluster.Ref(found.ID()), Size: size.String()}
 			if err := d.whyNotExpanded(s.Cluster, found, expansion); err != nil && refusal == nil {
-				refusal = fmt.Errorf("its claim %s cannot grow to %s: %w", found.Name(), size, err)
+				refusal = fmt.Errorf("its PVC %s cannot grow to %s: %w", found.Name(), size, err)
 			}
 			all = append(all, expansion)
 		}
@@ -178,7 +178,7 @@ func refuseShrinking(s *Step, claims map[string][]manifest.Object) error {
 		size, old := diff.SizeOf(templates[name]), diff.SizeOf(live[name])
 		for _, found := range claims[name] {
 			if has := diff.SizeOf(found.Content); diff.IsSmaller(size, old) && diff.IsSmaller(size, has) {
-				return fmt.Errorf("its template %s asks for %s, which is smaller than the %s of the claim %s, and a volume cannot shrink; "+
+				return fmt.Errorf("its template %s asks for %s, which is smaller than the %s of the PVC %s, and a volume cannot shrink; "+
 					"set it back to %s", name, size, has, found.Name(), old)
 			}
 		}
@@ -231,7 +231,7 @@ func refuseStaleClaims(s *Step, claims map[string][]manifest.Object, changes []t
 			}
 		}
 		if len(names) > 0 {
-			return fmt.Errorf("its template %s changes %s.%s, but even with --replace these claims would stay as they are: %s; "+
+			return fmt.Errorf("its template %s changes %s.%s, but even with --replace these PVCs would stay as they are: %s; "+
 				"change or delete them first, or give the template a new name to get new, empty volumes",
 				f.template, f.section, f.name, ListSome(names, 5))
 		}
@@ -251,7 +251,7 @@ func (s *Step) describeGrowth() string {
 	if s.Action == Create || s.Action == Replace {
 		return "expanding " + ListSome(parts, 5)
 	}
-	return "expanding " + ListSome(parts, 5) + ", and creating it again around its pods"
+	return "expanding " + ListSome(parts, 5) + ", and creating it again while its pods keep running"
 }
 
 // toRecord returns what must outlast a run that is killed while the StatefulSet is gone.

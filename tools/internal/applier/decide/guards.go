@@ -59,7 +59,8 @@ func guardMaxPrune(d *decision) error {
 	if d.Policy.Verb == Delete {
 		verb, preview = "delete", "--dry-run"
 	}
-	return fmt.Errorf("%s: this would %s %d objects, and --max-prune is %d, so nothing was changed; %s lists them",
+	return fmt.Errorf("%s: this would %s %d objects, and --max-prune is %d, so nothing was changed; "+
+		"%s lists them, and if all should go, raise --max-prune",
 		d.Root.Name(), verb, count, *most, preview)
 }
 
@@ -73,7 +74,7 @@ func guardSequence(d *decision) error {
 		changes := o.Effect == OnObjects || (o.leaving && d.Policy.Verb != Hold)
 		if o.Record.Sequence > d.Policy.Sequence && (o.Node == d.Root || changes) {
 			return fmt.Errorf("%s: a newer release has been deployed: it has sequence %d, and this run has %d, so nothing was changed; "+
-				"if the counter has started again, pass --reset-sequence", o.Name(), o.Record.Sequence, d.Policy.Sequence)
+				"if your pipeline's numbering has restarted, pass --reset-sequence", o.Name(), o.Record.Sequence, d.Policy.Sequence)
 		}
 	}
 	return nil

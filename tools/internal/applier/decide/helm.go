@@ -28,7 +28,7 @@ func (d *decision) takeOverFromHelm() {
 			// Whoever can write the record may have no rights over the object, so that must agree.
 			meta, err := d.Metadata(o.Cluster, ref)
 			if err != nil {
-				d.warn("%s leaves %s of Helm's release as it is: %v", o.Name(), id, err)
+				d.warn("%s does not take %s over from the Helm release: %v", o.Name(), id, err)
 			} else if meta != nil && state.IsOfHelmRelease(meta, o.release(), o.Namespace) && len(claim.Read(meta.Annotations)) == 0 {
 				o.entries[id] = &state.Entry{ID: id, State: state.Applied, UID: meta.UID, Adopted: true}
 				o.fromHelm = append(o.fromHelm, *o.entries[id])

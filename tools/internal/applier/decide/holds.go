@@ -27,14 +27,14 @@ func (d *decision) honourHolds() {
 }
 
 // pastHolds is the usual advice to someone whom a hold stops.
-const pastHolds = "`unhold` it, or pass --ignore-holds"
+const pastHolds = "to change it, run `unhold` first or pass --ignore-holds"
 
 func guardHeld(d *decision) error { return refuseHeld(d.Touched(OnObjects), pastHolds) }
 
 func refuseHeld(owners []*Owner, advice string) (err error) {
 	for _, o := range owners {
 		if o.Held != nil {
-			err = errors.Join(err, fmt.Errorf("%s is %s; nothing was changed. %s", o.Name(), o.Held, advice))
+			err = errors.Join(err, fmt.Errorf("%s is %s; nothing was changed; %s", o.Name(), o.Held, advice))
 		}
 	}
 	return err
@@ -82,7 +82,7 @@ func (c *ChangeSet) GapsInHold() (warnings []string) {
 	for _, undone := range root.Record.History {
 		if undone.Number > c.Restore.To.Number && undone.Restores == 0 && undone.Outcome != state.Succeeded {
 			warnings = append(warnings, fmt.Sprintf("revision %d did not finish, and the units that it never reached are not held; "+
-				"`hold --with-deps` holds them too", undone.Number))
+				"to hold them too, run `hold` with --with-deps", undone.Number))
 		}
 	}
 	return warnings

@@ -19,7 +19,7 @@ func (d *decision) findLateStages() {
 		for _, o := range where(stage.Owners, func(o *Owner) bool { return o.isChart() && o.Held == nil }) {
 			if lookups := d.foreignLookups(o); follows && len(lookups) > 0 && !d.Policy.Finished[stage.Stage] {
 				stage.Late, o.isLate = append(stage.Late, Lookups{o.Node, lookups}), true
-				d.warn("%s looks up %s, so it may differ once what it depends on is deployed", o.Name(), lookups[0].Lookup)
+				d.warn("%s looks up %s, so its manifests may change once its dependencies are deployed", o.Name(), lookups[0].Lookup)
 			}
 		}
 		changesBy[stage.Stage] = (follows || stage.Busy != "") && !d.Policy.Finished[stage.Stage]

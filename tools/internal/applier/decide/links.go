@@ -52,7 +52,7 @@ func (d *decision) findDropped() {
 			}
 			child, err := d.recorded(parent, ref)
 			if err != nil {
-				d.warn("%s no longer has %s, which cannot be cleaned up from here: %v", parent.Name(), ref.ID, err)
+				d.warn("%s no longer has %s, which this run cannot prune: %v", parent.Name(), ref.ID, err)
 				keep()
 				continue
 			}
@@ -64,7 +64,7 @@ func (d *decision) findDropped() {
 			case inGraph[child.key()] || !d.goesWith(parent, child, wasMember):
 				parent.unlinked = append(parent.unlinked, child)
 			case child.Held != nil:
-				d.warn("%s no longer has %s, which stays: it is %s", parent.Name(), child.Name(), child.Held)
+				d.warn("%s no longer has %s, which is not pruned: it is %s", parent.Name(), child.Name(), child.Held)
 				d.withholdPruning(child)
 				keep()
 			default:

@@ -84,9 +84,9 @@ func (d *decision) explainProtection(o *Owner, found state.Protection, hasRecord
 	case !found.Shared || !hasRecords || own == "" || !d.Policy.Verb.Deploys():
 		return who + lift
 	case ProtectedID(o.Settings) != "":
-		return who + "list the stack in this one's `external`, or pass --adopt once if both are meant to deploy it"
+		return who + "list the stack in this environment's `external`, or pass --adopt once if both are meant to deploy it"
 	default:
-		return who + "list the stack in this one's `external`, " + lift
+		return who + "list the stack in this environment's `external`, " + lift
 	}
 }
 

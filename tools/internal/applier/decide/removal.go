@@ -96,11 +96,11 @@ func (p Policy) reasonToSpare(node *graph.Node, entry state.Entry, restore *stat
 	case restore == nil && p.doubtsEmptiness(node):
 		return node.Name() + " has become empty, which may be a mistake; --allow-empty prunes it"
 	case restore != nil && restore.Spared[entry.ID]:
-		return fmt.Sprintf("revision %d left it in place too", restore.To.Number)
+		return fmt.Sprintf("revision %d had not pruned it either", restore.To.Number)
 	case restore != nil && restore.Blank[node] && !p.AllowEmpty:
-		return fmt.Sprintf("revision %d has nothing of %s, which may be a mistake; --allow-empty prunes it", restore.To.Number, node.Name())
+		return fmt.Sprintf("revision %d has no objects of %s, which may be a mistake; --allow-empty prunes it", restore.To.Number, node.Name())
 	case restore != nil && entry.Adopted && p.Prune != PruneAll:
-		return "it existed before a later revision took it over, and the history has no earlier version of it"
+		return "a later revision adopted it, and the history has no earlier version to restore; --prune=all deletes it"
 	case holdsData(entry.ID) && p.Prune != PruneAll:
 		return "it is no longer declared, but it may hold data; --prune=all deletes it"
 	default:
@@ -127,7 +127,7 @@ func (d *decision) whyUnreachable(s *Step) string {
 	definitions, _ := kinds.AnyResource(manifest.CRD)
 	all, err := state.Ask(&d.Inquiry, state.MetadataIn{Collection: state.Collection{Cluster: s.Cluster, Resource: definitions}})
 	if apierrors.IsForbidden(err) && d.Policy.Prune != PruneAll {
-		return "the cluster doesn't serve its kind, and you may not list CRDs to see why; --prune=all forgets it"
+		return "the cluster doesn't serve its kind, and you may not list CRDs to see why; --prune=all drops it from the record"
 	} else if !apierrors.IsForbidden(err) {
 		d.Fail(s.Explain(err))
 	}
@@ -182,7 +182,10 @@ func (c *ChangeSet) fateOf(s *Step) (Action, string) {
 	if s.overrules {
 		claims, s.Remaining = nil, nil
 	}
-	const pastClaims = "; `delete --adopt` disregards that"
+	pastClaims := "; --adopt deletes it anyway"
+	if s.pruned {
+		pastClaims = "" // The flag makes an apply take objects, not prune those of others.
+	}
 	switch distrust := c.distrust(s); {
 	case len(claims) == 0 && !s.unclaimedIsOurs && !s.isRecordedAtHome() && !s.wasHelms():
 		return Forget, "it was not applied by this target"

@@ -64,7 +64,7 @@ func (d *decision) findWorkloads() {
 			o.Effect = OnObjects
 		}
 		if from, _ := manifest.Field(s.Live.Content, "spec", "updateStrategy", "rollingUpdate", "partition").(int64); from > 0 {
-			d.warn("%s: %s has a partition, so its pods below number %d stay as they are", s.Unit.Name(), s.ID, from)
+			d.warn("%s: %s has a partition, so its pods with an ordinal below %d are not restarted", s.Unit.Name(), s.ID, from)
 		}
 	}
 }
@@ -109,7 +109,7 @@ func whyNotRolled(s *Step) string {
 	case !slices.ContainsFunc(s.Owners, func(o *Owner) bool { return o.entries[s.ID] != nil && slices.Contains(claims, o.Claim()) }):
 		return "this target has not deployed it"
 	case s.ID.GroupKind() == manifest.Pod:
-		return "nothing replaces a bare Pod; delete it, and `apply`"
+		return "a bare Pod cannot be restarted; delete it, and run `apply`"
 	case s.ID.GroupKind() == manifest.ReplicaSet:
 		return "a ReplicaSet has no rollout; delete its pods"
 	case isOnTrial(s):

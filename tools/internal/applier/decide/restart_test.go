@@ -28,13 +28,13 @@ func TestWhatARestartRolls(t *testing.T) {
 		arrange              func(*fixture)
 		rolls, says, refusal string
 	}{
-		"all":         {func(*fixture) {}, "web cache", "nothing replaces a bare Pod", ""},
+		"all":         {func(*fixture) {}, "web cache", "a bare Pod cannot be restarted", ""},
 		"undeclared":  {func(f *fixture) { f.declare(config) }, "web cache", "", ""},
 		"undeployed":  {func(f *fixture) { f.declare(newObject("apps/v1", "Deployment", "next")) }, "web cache", "doesn't exist", ""},
 		"paused":      {edit("web", true, "spec", "paused"), "cache", "web: it is paused", ""},
 		"scaled down": {edit("web", int64(0), "spec", "replicas"), "cache", "web: it has no replicas", ""},
 		"OnDelete":    {edit("cache", "OnDelete", "spec", "updateStrategy", "type"), "web", "cache: its updateStrategy is OnDelete", ""},
-		"partition":   {edit("cache", int64(2), "spec", "updateStrategy", "rollingUpdate", "partition"), "web cache", "below number 2", ""},
+		"partition":   {edit("cache", int64(2), "spec", "updateStrategy", "rollingUpdate", "partition"), "web cache", "ordinal below 2", ""},
 		"taken over":  {func(f *fixture) { f.put(claimedBy(web, "other")) }, "cache", "web: this target has not deployed it", ""},
 		"canary": {func(f *fixture) {
 			f.records["shop"].Experiment = &state.Experiment{Workload: web.ID(), Objects: []manifest.ID{{Name: "web-canary"}}}

@@ -84,7 +84,7 @@ func (d *decision) awaitsSuccessor(child *Owner) bool {
 	if successor == nil || !child.Exists() || d.StaysHome(child.Settings) || d.isReplacedBy(successor) {
 		return false
 	}
-	d.warn("%s stays in namespace %q, until an apply has waited for all of it in %q",
+	d.warn("%s stays in namespace %q until an apply finds all of it ready in %q",
 		child.Name(), child.Namespace, successor.Destination.Namespace)
 	return true
 }
@@ -122,7 +122,7 @@ func (d *decision) retireFormerCopies(o *Owner) {
 	for _, namespace := range o.Node.FormerNamespaces() {
 		records, err := d.Records(o.Cluster, namespace)
 		if err != nil {
-			d.warn("%s has moved from namespace %q, which cannot be cleaned up from here: %v", o.Name(), namespace, err)
+			d.warn("%s has moved from namespace %q, where this run cannot delete it: %v", o.Name(), namespace, err)
 			continue
 		}
 		record, _ := records.Named(o.Node.CurrentID(), o.Node.FormerIDs()) // One that has been renamed is another target's.

@@ -30,7 +30,7 @@ func (d *decision) preventReruns() {
 	}
 	for _, o := range where(d.Owners, func(o *Owner) bool { return o.operation != hook.Rollback }) {
 		for _, s := range where(slices.Concat(o.Before, o.After), (*Step).runsOnce) {
-			d.warn("%s comes back without its %s hook %s, which has run before", o.Name(), o.operation, s.ID)
+			d.warn("%s is restored without running its %s hook %s, which has run before", o.Name(), o.operation, s.ID)
 		}
 		o.Before, o.After = slices.DeleteFunc(o.Before, (*Step).runsOnce), slices.DeleteFunc(o.After, (*Step).runsOnce)
 	}
@@ -63,15 +63,15 @@ func guardRollback(d *decision) error {
 		return nil
 	}
 	if root.Record.Revision != d.Restore.From {
-		return d.Root.Errorf("another run has made revision %d meanwhile, so nothing was changed; look at `history` again",
+		return d.Root.Errorf("another run has made revision %d meanwhile, so nothing was changed; check `history`, and try again",
 			root.Record.Revision)
 	}
 	advice := pastHolds
 	if d.Restore.Undoes { // Someone who repeats `rollback --hold` must not bring the bad release back.
-		advice = fmt.Sprintf("It is rolled back already, and --ignore-holds would bring revision %d back; `hold` changes the hold",
+		advice = fmt.Sprintf("it is rolled back already, and --ignore-holds would bring revision %d back; to change the hold, run `hold`",
 			d.Restore.To.Number)
 	} else if d.Restore.Repeats {
-		advice = "`hold` changes the hold"
+		advice = "to change the hold, run `hold`"
 	}
 	restored := where(d.Owners, func(o *Owner) bool { return d.Restore.Nodes[o.Node] })
 	if err := errors.Join(refuseHeld(restored, advice), guardOvertaken(d), guardTrust(d)); err != nil {
@@ -85,7 +85,7 @@ func guardOvertaken(d *decision) (err error) {
 	self := d.byNode[d.Root].key()
 	for _, o := range where(d.Owners, func(o *Owner) bool { return d.Restore.Nodes[o.Node] && len(o.Record.ChangedBy) > 0 }) {
 		if last := o.Record.ChangedBy[len(o.Record.ChangedBy)-1]; !last.Is(d.Restore.Seen[o.Node]) && o.follow(last.Target) != self {
-			err = errors.Join(err, fmt.Errorf("%s: %s has changed it meanwhile, so nothing was changed; look at `history` again",
+			err = errors.Join(err, fmt.Errorf("%s: %s has changed it meanwhile, so nothing was changed; check `history`, and try again",
 				o.Name(), o.Records.NameOf(last, o.Namespace)))
 		}
 	}

@@ -28,12 +28,12 @@ func (d *decision) leaveExempt() {
 }
 
 func (d *decision) settleValues(s *Step, values state.Values) {
-	const stay = "its values were read at deploy time, and stay as they are; --restore-secrets brings the earlier ones back"
+	const stay = "its values were read at deploy time, so they are not rolled back; --restore-secrets restores the earlier ones"
 	asRecorded := slices.ContainsFunc(s.Owners, func(o *Owner) bool { return o.lists(s) && o.entries[s.ID].State != state.Pending })
 	switch {
 	case s.Action == Keep && !values.Newer:
 	case s.Meta == nil:
-		s.Reason = "it was gone, so it comes back with the values that it last had"
+		s.Reason = "it had been deleted, so it is created again with its latest values"
 	case d.Policy.RestoreSecrets:
 		s.Reason = "its earlier values are back, as --restore-secrets asks"
 	case values.Undoes && s.Writes() && values.Seen == s.Meta.ResourceVersion:

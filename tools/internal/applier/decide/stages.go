@@ -76,7 +76,7 @@ func (d *decision) arrangeApply(stage *Stage) {
 	case held > 0 && held == len(stage.Owners):
 		stage.Done, stage.Detail = event.NotRun, "held, and not checked"
 	case held > 0:
-		stage.Detail = "but for what is held, which is not checked"
+		stage.Detail = "except for held units, which are not checked"
 	case d.Mode(stage.Node) == graph.Observe:
 		stage.Detail = event.NotWritten + whyObserved(stage.Node)
 	case !busy && len(stage.Steps) > 0:
@@ -115,7 +115,7 @@ func (d *decision) arrangeDelete() {
 		case own != nil && len(own.neededBy) > 0:
 			stage.Done, stage.Detail = event.Kept, "needed by "+strings.Join(own.neededBy, ", ")
 		case own != nil && own.standalone:
-			stage.Done, stage.Detail = event.Kept, "applied by itself"
+			stage.Done, stage.Detail = event.Kept, "also applied on its own"
 		case own == nil && len(removals) == 0:
 			stage.Done, stage.Detail = event.NotRun, event.NotSelected
 		case own != nil && !own.Exists() && stage.Busy == "":
@@ -131,7 +131,7 @@ func (d *decision) arrangeDelete() {
 	})
 	for _, s := range d.Steps {
 		if s.Refusal = nil; s.Owners[0].standalone {
-			s.skip("it was applied by itself")
+			s.skip("it was also applied on its own")
 		} else {
 			s.skip("it is needed by " + strings.Join(s.Owners[0].neededBy, ", "))
 		}

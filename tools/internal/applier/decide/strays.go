@@ -29,7 +29,7 @@ func (d *decision) revisitStrays(group *Owner) {
 	for _, ref := range state.Link(slices.Clone(group.Record.Dropped), d.unnotedStrays(group)...) {
 		child, err := d.recorded(group, ref)
 		if err != nil {
-			d.warn("%s no longer depends on %s, which cannot be checked from here: %v", group.Name(), ref.ID, err)
+			d.warn("%s no longer depends on %s, whose record this run cannot read: %v", group.Name(), ref.ID, err)
 			group.unseenStrays = append(group.unseenStrays, ref)
 			continue
 		}

@@ -71,7 +71,7 @@ func guardAbort(d *decision) error {
 	if policy := d.Policy.Canary; running || !policy.Abort || policy.Off || d.Restore != nil {
 		return nil
 	}
-	return errors.New("no experiment is running, so there is none to abort; `rollback` undoes a promotion")
+	return errors.New("no canary is running, so there is nothing to abort; to undo a promotion, run `rollback`")
 }
 
 func (d *decision) settleTrial(t *Trial) error {
@@ -160,7 +160,7 @@ func (d *decision) hasBaseline(t *Trial, live *manifest.Object) bool {
 	if t.Owner.Record.Experiment != nil || (live != nil && manifest.Field(live.Content, "status", "availableReplicas") != nil) {
 		return true
 	}
-	d.warn("%s: %s has no available pod to compare with, so it is deployed with no experiment", t.Node.Name(), t.Workload.ID())
+	d.warn("%s: %s has no available pod to compare with, so it is deployed without a canary", t.Node.Name(), t.Workload.ID())
 	return false
 }
 

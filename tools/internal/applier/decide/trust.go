@@ -67,8 +67,8 @@ func (c *ChangeSet) distrust(s *Step) string {
 		case c.Restore != nil && c.Policy.TrustHistory:
 		case atHome && settings.home == o.home():
 		case c.Restore != nil:
-			return fmt.Sprintf("it stays deployed, though revision %d lacked it: "+
-				"outside its own namespace a rollback prunes only with --trust-history; the next apply prunes it too", c.Restore.To.Number)
+			return fmt.Sprintf("revision %d did not have it, but a rollback prunes outside the target's namespace only with --trust-history; "+
+				"pass that, or let the next apply prune it", c.Restore.To.Number)
 		case atHome && c.knowsTarget(o), !atHome && c.wasDeployed(o, s.Meta), o.vouchesFor(s):
 		default:
 			return fmt.Sprintf("the records say that it was a part of %s, but its own annotations or namespace don't confirm that; "+
@@ -106,8 +106,9 @@ func guardTrust(d *decision) error {
 	if len(unproven) == 0 || d.Policy.TrustHistory {
 		return nil
 	}
-	return d.Root.Errorf("revision %d would write outside the namespace that keeps it, "+
-		"and only its own word says that these were deployed: %s\n"+
-		"Nothing was changed. Read `rollback --dry-run --trust-history`, then pass --trust-history",
+	return d.Root.Errorf("revision %d has objects outside the namespace that stores it, "+
+		"and the live objects don't confirm that this target deployed them: %s\n"+
+		"Nothing was changed, since anyone who can write that namespace's Secrets could have edited the revision. "+
+		"Review it by adding --trust-history --dry-run to this command, then drop --dry-run",
 		d.Restore.To.Number, strings.Join(unproven, ", "))
 }

@@ -59,7 +59,7 @@ func (d *decision) spareAlongWithVolumes() {
 	for _, s := range d.Deletions() {
 		if hasContents(s.ID) {
 			if i := slices.IndexFunc(d.Removals, s.takesAlong); i >= 0 {
-				d.spareVolume(s, d.Removals[i].ID.String()+" stays, and needs it")
+				d.spareVolume(s, d.Removals[i].ID.String()+" is kept, and needs it")
 			}
 		}
 	}
@@ -115,7 +115,7 @@ func (f volumeFinder) why(s *Step, uid types.UID) string {
 	case kind == manifest.StatefulSet:
 		live, err := f.Object(s.Cluster, s.Ref)
 		if f.Fail(s.Explain(err)); live != nil && deletesClaims(*live) {
-			return "its claims would go with it, by whenDeleted: Delete"
+			return "its PVCs would be deleted with it, since it has whenDeleted: Delete"
 		}
 	case kind == manifest.Namespace:
 		namespace = s.ID.Name
@@ -125,11 +125,11 @@ func (f volumeFinder) why(s *Step, uid types.UID) string {
 	found := f.in(s.Cluster, namespace)
 	switch f.Fail(s.Explain(found.err)); {
 	case kind == manifest.Namespace && len(found.volumes) > 0:
-		return found.volumes[0].String() + " would go with it"
+		return found.volumes[0].String() + " would be deleted with it"
 	case found.volumeOf[uid] != manifest.ID{}:
-		return found.volumeOf[uid].String() + " would go with it"
+		return found.volumeOf[uid].String() + " would be deleted with it"
 	case found.forbidden != "" && !manifest.IsBuiltin(kind), kind == manifest.Namespace && found.unlisted:
-		return "a volume may go with it, and you may not " + found.forbidden
+		return "a volume may be deleted with it, and you may not " + found.forbidden
 	default:
 		return ""
 	}

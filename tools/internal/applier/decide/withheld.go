@@ -185,7 +185,7 @@ func (d *decision) withholdPruning(child *Owner) {
 // whyPruningWaits is empty unless what waits may still need an object that an owner has let go of.
 func (c *ChangeSet) whyPruningWaits(o *Owner) string {
 	if len(c.withheld) > 0 && (o.leaving || c.underpins[o.Node]) {
-		return "it is no longer declared, but a hold keeps back the rest of the release"
+		return "it is no longer declared, but is not pruned while the rest of the release waits for a hold"
 	}
 	return ""
 }
@@ -201,7 +201,7 @@ func (d *decision) markWithheldStages() {
 		case o != nil:
 			stage.Done, stage.Detail = event.Held, "its changes wait for the hold on "+o.WaitsFor.Name()
 		case stalled[stage.Stage] && len(stage.Units) == 0:
-			stage.Done, stage.Detail = event.Held, "a part of it waits"
+			stage.Done, stage.Detail = event.Held, "some of its changes wait for a hold"
 		}
 	}
 }

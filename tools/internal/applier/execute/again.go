@@ -38,7 +38,7 @@ func (r *run) hasBlockedStage() bool {
 func (r *run) giveUpPostponed() {
 	for _, stage := range r.Stages {
 		if r.stateOf(stage.Stage) == postponed {
-			r.setState(stage, event.NotRun, "it was to be rendered again, and the run did not get that far")
+			r.setState(stage, event.NotRun, "the run ended before its charts could be rendered again")
 		}
 	}
 }

@@ -134,6 +134,9 @@ func (r *run) settle(ctx context.Context, stage *decide.Stage, t *task, goal rea
 		return r.fail(t, fmt.Errorf("%w, and this run doesn't write it: %s", err, t.Reason), "")
 	case live == nil:
 		return r.fail(t, err, "")
+	case t.Action == decide.Keep && t.ID.GroupKind() == manifest.Job && t.rule().Judge(live).State == ready.Failed:
+		err = fmt.Errorf("%w; it is unchanged, so change or delete the Job to run it again", err)
+		fallthrough
 	default:
 		return r.fail(t, fmt.Errorf("not ready: %w", err), ready.Diagnose(ctx, t.client, live))
 	}

@@ -19,9 +19,9 @@ import (
 func (r *run) runTrial(ctx context.Context, stage *decide.Stage) (event.State, string) {
 	trial := stage.Trial
 	if trial.Intent == decide.Withhold && r.Policy.Canary.Abort {
-		return event.Paused, "--abort-canary starts no experiment"
+		return event.Paused, "no canary is started with --abort-canary"
 	} else if trial.Intent == decide.Withhold {
-		return event.Paused, "it is held in mid-experiment"
+		return event.Paused, "it was held while its canary was running"
 	}
 	baseline, options := r.tasks[trial.Baseline], r.options.Experiments
 	options.Client, options.Reporter, options.Step, options.Locate = baseline.client, r.Reporter, r.Policy.Canary.Step,
@@ -57,9 +57,9 @@ func (r *run) endExperiments(ctx context.Context) error {
 		case !owner.EndsExperiment || (stored.Exported && owner.Trial != nil && owner.Trial.Export != nil):
 			continue // The next export takes the old candidate out.
 		case stored.InPlace() && stored.Exported:
-			r.Warn("%s: its directory still has the candidate for %s; revert that", owner.Name(), stored.Workload)
+			r.Warn("%s: its `gitops_directory` still has the candidate for %s; revert the commits that added it", owner.Name(), stored.Workload)
 		case stored.InPlace():
-			r.Note("%s: ending the earlier experiment with %s", owner.Name(), stored.Workload)
+			r.Note("%s: ending the earlier canary of %s", owner.Name(), stored.Workload)
 			if err := experiment.Abandon(ctx, owner, r.Target.ClientOf(owner.Cluster)); err != nil {
 				return fmt.Errorf("%s: %w", owner.Name(), err)
 			}

@@ -170,7 +170,7 @@ func (r *run) saveSnapshots(ctx context.Context, rev *revision, earlier state.Hi
 		thinned := earlier.WithOnlyLastGoodSnapshots()
 		freed := len(thinned.Snapshots()) < len(earlier.Snapshots())
 		if freed {
-			r.Note("to spare the quota of Secrets, only the last two good revisions keep their manifests")
+			r.Note("the quota of Secrets is nearly used up, so only the last two good revisions keep their manifests")
 		}
 		keep, isExcerpt := append(thinned.Snapshots(), c.pointers...), func(pin state.Snapshot) bool { return pin.Pieces == 0 }
 		if err = r.sweep(ctx, r.Owner(r.Root), earlier.Snapshots(), keep, *results, isExcerpt); err == nil {
@@ -182,7 +182,7 @@ func (r *run) saveSnapshots(ctx context.Context, rev *revision, earlier state.Hi
 		earlier = thinned
 	}
 	if err != nil {
-		r.Warn("revision %d cannot be rolled back to: %v", rev.Number, err)
+		r.Warn("revision %d cannot be rolled back to, since its manifests were not saved: %v", rev.Number, err)
 	} else {
 		rev.Snapshots = c.pointers
 	}

@@ -32,7 +32,7 @@ func (r *run) reportHolds(ctx context.Context, succeeded bool, recording error) 
 			changed++
 			r.result.Records = append(r.result.Records, event.NewRecorded(r.recordOf(ctx, owner), now))
 			if old.InForce(now) && old.Who != r.Policy.Author {
-				r.Warn("this ends another's hold: %s was %s", owner.Name(), old)
+				r.Warn("this ends someone else's hold: %s was %s", owner.Name(), old)
 			}
 			if hold == nil {
 				r.Note("%s is no longer held", owner.Name())

@@ -43,7 +43,7 @@ func (r *run) lock(ctx context.Context, stop context.CancelCauseFunc) (*lock.Loc
 			return held, nil
 		}
 		held.Release(ctx) // Nobody should have to wait for an answer.
-		if err := r.ask(theirs, "after another run, it must also "+listSome(news)); err != nil {
+		if err := r.ask(theirs, "another run came in between, so this one must also "+listSome(news)); err != nil {
 			return nil, err
 		}
 	}

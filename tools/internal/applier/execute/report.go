@@ -110,9 +110,9 @@ func (r *run) refuse() error {
 	r.gatherOutcomes()
 	summary := "nothing was changed"
 	if r.earlier.stacks != nil {
-		summary = "it was refused once its lookups were answered; what it depends on is deployed"
+		summary = "its dependencies were deployed, but the charts that look them up were then refused; fix the errors above, and apply again"
 	} else if slices.ContainsFunc(r.Changes(), func(s *decide.Step) bool { return s.Unit != refused[0].Unit }) {
-		summary += "; to go on without that, name the other targets with --only"
+		summary += "; fix the errors above, or choose the other targets with --only"
 	}
 	return errors.Join(event.ErrObjectsFailed, errors.Join(r.Refusals...), r.Root.Errorf("%s", summary))
 }

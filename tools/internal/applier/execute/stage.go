@@ -15,7 +15,7 @@ import (
 	"rules_k8s_stack/tools/internal/spec/graph"
 )
 
-var blockedBy = map[event.State]string{event.StepFailed: " failed", event.Rejected: " was rejected", event.Paused: " is still being tried"}
+var blockedBy = map[event.State]string{event.StepFailed: " failed", event.Rejected: " was rejected", event.Paused: " is still running its canary"}
 
 // walk runs the stages, and reports whether all succeeded.
 func (r *run) walk(ctx context.Context) bool {
@@ -102,7 +102,7 @@ func (r *run) runStage(ctx context.Context, stage *decide.Stage, turn *graph.Tur
 		r.completed[owner] = true
 	}
 	if len(unchecked) > 0 {
-		return event.NotRun, "not written, and not all there to be checked"
+		return event.NotRun, "not written, and some of its objects are missing or unreadable"
 	}
 	return stage.Done, stage.Detail
 }

@@ -33,7 +33,8 @@ func (c inCluster) prepare(ctx context.Context) (fields []canary.Field, err erro
 			return nil, err
 		}
 		if live != nil && !slices.Contains(claim.Read(live.Annotations()), c.Owner.Claim()) {
-			return nil, fmt.Errorf("the candidate needs the name of %s, which is somebody else's; remove or rename that", object.ID())
+			return nil, fmt.Errorf("the candidate needs the name of %s, which exists and is not this canary's; "+
+				"delete or rename that object", object.ID())
 		}
 	}
 	if err := c.host.Prepare(ctx); err != nil {
@@ -97,7 +98,7 @@ func Abandon(ctx context.Context, owner *decide.Owner, client *kube.Client) (err
 	}
 	if state.Weight > 0 && len(state.Fields) < len(owner.Record.Experiment.Fields) {
 		return errors.New("a route in another namespace may still send traffic to the candidate; " +
-			"end the experiment with `apply --abort-canary`, from the sources that started it")
+			"check out the sources that started the canary, and run `apply` with --abort-canary")
 	}
 	moved, err := restore(ctx, client, state.Fields)
 	if err == nil && moved {

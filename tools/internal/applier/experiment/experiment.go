@@ -238,14 +238,14 @@ func (e *experiment) shift(ctx context.Context) error {
 	weight := e.Weight(e.state.Passed)
 	if share > weight+10 {
 		e.Reporter.Warn("%s: the baseline has so few replicas that one more takes %d%% of the traffic, not %d%%; "+
-			"`routes` split it exactly", e.Node.Name(), share, weight)
+			"set `routes` for an exact split", e.Node.Name(), share, weight)
 	}
 	moved, err := e.show(ctx, replicas, weight)
 	if err != nil || (!moved && share == e.state.Weight) {
 		return err
 	}
 	if share == e.state.Weight && e.Export == nil {
-		e.Reporter.Warn("%s: a route had lost its weights, so the interval starts again; %s", e.Node.Name(), weightsAdvice)
+		e.Reporter.Warn("%s: a route's weights were overwritten, so the interval starts again; %s", e.Node.Name(), weightsAdvice)
 	}
 	e.state.Weight, e.state.Since = share, time.Now().UTC()
 	return e.host.Save(ctx, e.state)

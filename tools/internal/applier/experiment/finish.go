@@ -70,7 +70,7 @@ func (e *experiment) abort(ctx context.Context, cause error) (*event.Experiment,
 		directory.hurried = true
 	}
 	if err := e.stage.clear(ctx); err != nil {
-		e.Reporter.Warn("%s: the candidate is still in place, until the next run: %v", e.Node.Name(), err)
+		e.Reporter.Warn("%s: the candidate could not be removed, and stays until the next apply: %v", e.Node.Name(), err)
 		return e.result(event.Running), cause
 	}
 	e.state.Weight, e.state.Reason = 0, e.host.Scrub(cause.Error())

@@ -55,7 +55,7 @@ func (e *experiment) connect(ctx context.Context) (func(context.Context, time.Du
 			break
 		}
 		if _, err := measure(ctx, 0)(objective.Query, canary.CandidateTrack); err != nil && !errors.Is(err, prometheus.ErrNoValue) {
-			return nil, fmt.Errorf("no experiment was started, since %q cannot be measured: %w", objective.Name, err)
+			return nil, fmt.Errorf("the canary was not started, since %q cannot be measured: %w", objective.Name, err)
 		}
 	}
 	return measure, nil

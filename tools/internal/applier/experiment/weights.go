@@ -15,7 +15,7 @@ import (
 	"rules_k8s_stack/tools/internal/spec/canary"
 )
 
-const weightsAdvice = "whatever else deploys the route must ignore its weights"
+const weightsAdvice = "make the tool that deploys the route ignore its weights"
 
 // gatewayLag is how long a gateway may go on using the weights that a route no longer has.
 // Traefik, for one, loads its configuration every two seconds at most.
@@ -61,7 +61,7 @@ func (e *experiment) checkWeights(ctx context.Context) error {
 			return err
 		}
 		if !reflect.DeepEqual(wanted.Content, live.Content) {
-			return fmt.Errorf("%s has not kept them; %s", id, weightsAdvice)
+			return fmt.Errorf("the weights of %s were overwritten; %s", id, weightsAdvice)
 		}
 	}
 	return nil

@@ -40,7 +40,7 @@ func (g ArgoCD) translateHook(e *entry) bool {
 	onInstall := runsAt(hook.Pre, hook.Install) || runsAt(hook.Post, hook.Install)
 	onUpgrade := runsAt(hook.Pre, hook.Upgrade) || runsAt(hook.Post, hook.Upgrade)
 	if hook.RunsOnce(e.Object) && onInstall != onUpgrade {
-		g.warn(e, "it will run on every sync, since Argo CD tells no install from an upgrade")
+		g.warn(e, "it will run on every sync, since Argo CD cannot tell an install from an upgrade")
 	}
 	if e.Name() == "" {
 		// Kustomize needs a name, and a hook is deleted before it is created again.

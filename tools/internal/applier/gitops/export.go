@@ -132,7 +132,7 @@ func (d Directory) checkOwnership(names []string, found map[string]existing) err
 	// Kustomize refuses a directory that has more than one of its three names.
 	for _, name := range slices.Concat(names, []string{"kustomization.yml", "Kustomization"}) {
 		if file, exists := found[name]; exists && !file.exported {
-			problems = append(problems, fmt.Errorf("%s is in the way, and no export wrote it; "+
+			problems = append(problems, fmt.Errorf("%s already exists, and no export wrote it; "+
 				"move it, or export into a directory of its own",
 				filepath.Join(d.Path, name)))
 		}

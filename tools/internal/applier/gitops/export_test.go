@@ -93,9 +93,9 @@ func TestARefusalChangesNothing(t *testing.T) {
 		arrange    func(*Directory)
 	}{
 		{"another owner", "contains the export of shop", func(d *Directory) { d.Owner = "other" }},
-		{"a kustomization by hand", "is in the way", func(d *Directory) { d.Adopt = true; put(t, *d, kustomization, "resources: []\n") }},
-		{"one under another name", "is in the way", func(d *Directory) { put(t, *d, "kustomization.yml", "resources: []\n") }},
-		{"a link", "is in the way", func(d *Directory) {
+		{"a kustomization by hand", "no export wrote it", func(d *Directory) { d.Adopt = true; put(t, *d, kustomization, "resources: []\n") }},
+		{"one under another name", "no export wrote it", func(d *Directory) { put(t, *d, "kustomization.yml", "resources: []\n") }},
+		{"a link", "no export wrote it", func(d *Directory) {
 			must(t, os.Symlink("dev_configmap_old.yaml", filepath.Join(d.Path, "dev_configmap_b.yaml")))
 		}},
 		{"a later format", "upgrade rules_k8s_stack", func(d *Directory) { put(t, *d, "x.yaml", markPrefix+`{"version":2}`) }},

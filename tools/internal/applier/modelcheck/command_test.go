@@ -110,7 +110,7 @@ type outcome struct {
 // guards tells the refusals of a whole run by their words.
 var guards = map[string]string{
 	"--max-prune is": "max-prune", "a newer release": "sequence", "is held by": "hold", "is protected": "protection",
-	"has no namespace": "namespace", "it has nothing in": "not deployed", "none to abort": "no experiment",
+	"has no namespace": "namespace", "it has nothing in": "not deployed", "nothing to abort": "no experiment",
 }
 
 // refusals names the guards that refuse a change set, and the objects that it refuses.

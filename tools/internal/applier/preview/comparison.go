@@ -1,6 +1,8 @@
 package preview
 
 import (
+	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 
@@ -134,7 +136,8 @@ func (c Comparison) removal(d declaration) (_ event.Object, selected bool) {
 		pruner, policy = remover, policy.Retiring()
 	}
 	if pruner == nil {
-		kept.Reason = "no stack that had it is in the target any more, so it stays deployed; naming that stack in `removed` deletes it"
+		kept.Reason = fmt.Sprintf("%s no longer depends on %s, which stays deployed; to delete it, add it to the `removed` of a stack",
+			c.Target.Root.Name(), cmp.Or(kept.Stack, kept.Unit))
 		return kept, c.Target.Whole(c.Target.Root)
 	}
 	if kept.Reason = policy.ReasonToKeep(pruner, d.object); kept.Reason != "" {

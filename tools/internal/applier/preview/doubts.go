@@ -53,10 +53,10 @@ func (v *Survey) qualify(stack event.Stack, stage *decide.Stage, result *event.R
 	case gathers(event.Unknown):
 		return as(event.Unknown, "you may not read a part of it")
 	case slices.ContainsFunc(stage.Units, func(unit *graph.Node) bool { return slices.Contains(result.Withheld, unit.Name()) }):
-		return as(event.Held, "a hold kept its changes back")
+		return as(event.Held, "its changes wait for a hold")
 	// A new unit that waits has no record, and so is in no stage.
 	case gathers(event.Held), stage.Node == v.Root && len(result.Withheld) > 0:
-		return as(event.Held, "a part of it waits")
+		return as(event.Held, "some of its changes wait for a hold")
 	default:
 		return stack
 	}

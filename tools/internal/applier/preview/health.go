@@ -256,7 +256,7 @@ func (v *Survey) Manifests() (objects []manifest.Object) {
 		objects = append(objects, object)
 	}
 	if len(notKept) > 0 {
-		v.Reporter.Warn("shown as the cluster has them, since their manifests were not kept: %s", decide.ListSome(notKept, 3))
+		v.Reporter.Warn("these are shown as they are live, since the applied manifests were not kept: %s", decide.ListSome(notKept, 3))
 	}
 	return objects
 }

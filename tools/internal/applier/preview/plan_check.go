@@ -24,7 +24,7 @@ func (p *Plan) Check(ctx context.Context, d *observe.Decision) error {
 	}
 	owners := firstOfEachCluster(d.Owners)
 	if len(owners) != len(p.Clusters) {
-		return stale(d.Root, []string{fmt.Sprintf("it goes to %d clusters, and this run to %d", len(p.Clusters), len(owners))})
+		return stale(d.Root, []string{fmt.Sprintf("the plan covers %d clusters, and this run covers %d", len(p.Clusters), len(owners))})
 	}
 	moves, err := observe.Ask(ctx, d, func(in *state.Inquiry) (moves []string) {
 		for i, planned := range p.Clusters {

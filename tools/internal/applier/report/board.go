@@ -160,7 +160,7 @@ func (b *board) live(style palette, width, height int) []string {
 	}
 	entries := b.entries(func(stage *graph.Stage) ending { return b.rows[stage].ending() })
 	if len(lines)+len(entries) > height && len(entries) > 0 {
-		lines = append(lines, fit(fmt.Sprintf("%d of %d stages done", b.finished(), len(b.stages)), width))
+		lines = append(lines, fit(fmt.Sprintf("%d of %d targets done", b.finished(), len(b.stages)), width))
 		entries = b.urgent()
 	}
 	if lines = append(lines, render(entries, style, width)...); len(lines) > height {

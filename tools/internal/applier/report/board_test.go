@@ -40,7 +40,7 @@ func TestTheLiveTreeFitsTheTerminal(t *testing.T) {
 ✓ └─ //:cache [infra]  ready (unchanged)`, frame(10)); diff != "" {
 		t.Error(diff)
 	}
-	if got := strings.Split(frame(3), "\n"); len(got) != 3 || got[1] != "1 of 4 stages done" || !strings.Contains(got[2], "//db") {
+	if got := strings.Split(frame(3), "\n"); len(got) != 3 || got[1] != "1 of 4 targets done" || !strings.Contains(got[2], "//db") {
 		t.Errorf("a short terminal shows %q", got)
 	}
 }

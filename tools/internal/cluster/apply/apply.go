@@ -59,7 +59,7 @@ var conflicts = backoff.Policy{Attempts: 25}
 // decisions rest on, so concurrent owners never erase each other's claims.
 func (w Write) Do(ctx context.Context) (diff.Outcome, error) {
 	if secretsource.LacksValues(w.Object) {
-		return diff.Outcome{}, errors.New("its values are not at hand; apply its k8s_secret")
+		return diff.Outcome{}, errors.New("this run does not have the Secret's values; apply its k8s_secret target")
 	}
 	w.Object.Content = w.withoutNulls(ctx)
 	var outcome, unheard diff.Outcome

@@ -37,7 +37,7 @@ func (w Write) grow(ctx context.Context, growth diff.Growth) (would diff.Outcome
 			err = w.Client.DryRunDelete(ctx, w.Ref)
 		}
 		if err != nil {
-			err = fmt.Errorf("new sizes take deleting it and creating it again around its pods: %w", err)
+			err = fmt.Errorf("to change its volume sizes it must be deleted and created again, keeping its pods, but that is refused: %w", err)
 		}
 	}
 	switch {
@@ -52,7 +52,7 @@ func (w Write) grow(ctx context.Context, growth diff.Growth) (would diff.Outcome
 	}
 	for _, claim := range growth.Claims {
 		if err := Expand(ctx, w.Client, claim, false); err != nil {
-			return diff.Outcome{}, fmt.Errorf("expanding the claim %s: %w", claim.Ref.Name, err)
+			return diff.Outcome{}, fmt.Errorf("expanding the PVC %s: %w", claim.Ref.Name, err)
 		}
 	}
 	if !orphans {

@@ -80,7 +80,7 @@ func (e *ImmutableError) Error() string {
 		causes = append(causes, cause.Field+": "+message)
 	}
 	if e.data != "" {
-		return fmt.Sprintf("%s; --replace doesn't cover it, since %s; to have it deleted and created again all the same, "+
+		return fmt.Sprintf("%s; --replace doesn't cover it, since %s; to have it deleted and created again anyway, "+
 			"annotate it with %s: \"true\"",
 			strings.Join(causes, "; "), e.data, claim.ReplaceAnnotation)
 	}

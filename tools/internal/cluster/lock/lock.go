@@ -83,7 +83,8 @@ func Acquire(ctx context.Context, wants []Want, options Options) (*Lock, error) 
 			options.Waiting(reported)
 		}
 		if time.Now().After(deadline) {
-			return false, fmt.Errorf("gave up after %s: %s; try again once that run has ended, or raise --timeout",
+			return false, fmt.Errorf("gave up after %s: %s; "+
+				"try again once that run has ended, or raise --timeout (the lock of a killed run expires by itself)",
 				options.Timeout, conflict)
 		}
 		return true, nil

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-var errNotRenewed = errors.New("the server did not renew it in time (--lock-ttl)")
+var errNotRenewed = errors.New("the server did not renew it in time (a longer --lock-ttl allows for a slow server)")
 
 type renewal struct {
 	started time.Time

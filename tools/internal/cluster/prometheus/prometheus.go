@@ -99,7 +99,7 @@ func (c *Client) Value(ctx context.Context, query string) (float64, error) {
 	// A warning is how Thanos and remote reads say that a part of the data is missing.
 	for _, warning := range warnings {
 		if !isInfo.MatchString(warning) {
-			return 0, fmt.Errorf("%w to rely on: %s", ErrNoValue, warning)
+			return 0, fmt.Errorf("%w, since the server warns that data may be missing: %s", ErrNoValue, warning)
 		}
 	}
 	switch result := result.(type) {

@@ -139,6 +139,17 @@ func (c container) describeCrash() string {
 	return text
 }
 
+func (c container) adviseOnCrash() string {
+	switch c.fatalProbe() {
+	case "liveness":
+		return "; if it is only slow to start, give it a startupProbe"
+	case "startup":
+		return "; if it is only slow to start, raise the probe's failureThreshold"
+	default:
+		return "; if it only waits for another service, add that to `deps` or raise --grace"
+	}
+}
+
 func describeState(container corev1.ContainerStatus) string {
 	switch state := container.State; {
 	case state.Waiting != nil && state.Waiting.Message != "":

@@ -44,7 +44,7 @@ func (g *Guesses) Lines() []string {
 		if len(ids) > 1 {
 			who = []string{ids[0].String(), fmt.Sprintf("and %d more of its kind are", len(ids)-1)}
 		}
-		lines = append(lines, fmt.Sprintf("%s ready only by a guess: %s; `ready_when` can say what to wait for",
+		lines = append(lines, fmt.Sprintf("%s assumed to be ready: %s; to say what to wait for, set `ready_when`",
 			strings.Join(who, " "), g.lacking[ids[0]]))
 	}
 	return lines

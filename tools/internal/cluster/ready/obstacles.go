@@ -36,6 +36,8 @@ type obstacle struct {
 	// at is the pod or ReplicaSet.
 	at     types.UID
 	reason string
+	// advice follows the reason once the obstacle has failed the rollout.
+	advice string
 	// key is that of its notice.
 	key string
 	// container is set for one that is crashing, and pod for one that is unmounted.
@@ -43,7 +45,9 @@ type obstacle struct {
 	pod       *corev1.Pod
 }
 
-var cannotStart = []string{"CreateContainerError", "ErrImageNeverPull", "ErrImagePull", "ImagePullBackOff", "InvalidImageName"}
+var cannotStart = []string{"CreateContainerError", "ErrImageNeverPull", "InvalidImageName"}
+
+const declareConfig = "; if a ConfigMap, a Secret or a key is missing, declare it in this stack or in its `deps`"
 
 func (s workloadState) obstacles() (found []obstacle) {
 	for _, pod := range s.livePods() {
@@ -65,7 +69,7 @@ func (s workloadState) obstaclesOf(pod *corev1.Pod) (found []obstacle) {
 	}
 	containers := s.containersOf(pod)
 	if event := s.lastEvent(pod.UID, "FailedMount"); event != nil && !slices.ContainsFunc(containers, container.wasTried) {
-		return []obstacle{{kind: unmounted, pod: pod, key: anonymous(pod, event.Message), reason: ": " + event.Message}}
+		return []obstacle{{kind: unmounted, pod: pod, key: anonymous(pod, event.Message), reason: ": " + event.Message, advice: declareConfig}}
 	}
 	for _, c := range containers {
 		o := obstacle{
@@ -74,11 +78,13 @@ func (s workloadState) obstaclesOf(pod *corev1.Pod) (found []obstacle) {
 		}
 		switch reason := c.waitsFor(); {
 		case reason == "CreateContainerConfigError":
-			o.kind, o.key = lacksConfig, c.State.Waiting.Message
+			o.kind, o.key, o.advice = lacksConfig, c.State.Waiting.Message, declareConfig
+		case reason == "ErrImagePull" || reason == "ImagePullBackOff":
+			o.kind, o.advice = stuck, "; check the image's name, and the pod's imagePullSecrets"
 		case slices.Contains(cannotStart, reason):
 			o.kind = stuck
 		case c.hasCrashed():
-			o = obstacle{kind: crashing, container: c, key: c.crashKey(), reason: ": " + c.describeCrash()}
+			o = obstacle{kind: crashing, container: c, key: c.crashKey(), reason: ": " + c.describeCrash(), advice: c.adviseOnCrash()}
 			// A Job's controller counts its retries.
 			if s.workload.GroupKind() == manifest.Job {
 				o.kind = mayPass
@@ -147,7 +153,7 @@ func (s workloadState) strandedPods() (found []obstacle) {
 			if mayReplace && o.kind == crashing {
 				o.kind = stuck
 			}
-			o.at, o.reason = pod.UID, fmt.Sprintf(
+			o.at, o.advice, o.reason = pod.UID, "", fmt.Sprintf(
 				"pod %s is of an earlier revision and broken (%s), and Kubernetes won't replace it; "+
 					"run `%s`, and then this command again",
 				pod.Name, strings.TrimLeft(o.reason, ": "),

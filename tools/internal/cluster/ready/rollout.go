@@ -108,7 +108,7 @@ func (r *rollout) refine(ctx context.Context, subject Subject, live *manifest.Ob
 	}
 	for _, over := range r.graceTimer.exhausted(obstacles, time.Now(), r.othersAtWork()) {
 		if over.kind != unmounted || r.lacksVolumeSource(ctx, over) {
-			return outlook{Verdict: Verdict{State: Failed, Reason: over.reason}}
+			return outlook{Verdict: Verdict{State: Failed, Reason: over.reason + over.advice}}
 		}
 	}
 	return o

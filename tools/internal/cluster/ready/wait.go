@@ -148,7 +148,7 @@ func (w *Waiter) Await(ctx context.Context, subject Subject, goal Goal) (live *m
 		}
 		if time.Since(started) >= subject.Timeout && !o.onlyTime {
 			if caughtUp {
-				return live, notUp, fmt.Errorf("timed out after %s: %s", subject.Timeout, o.explain())
+				return live, notUp, fmt.Errorf("timed out after %s: %s; if it needs longer, raise --timeout", subject.Timeout, o.explain())
 			}
 			for _, s := range append(r.streams(), objects) {
 				s.catchUp(ctx)
