@@ -27,25 +27,39 @@ type Mirror[T metav1.Object] struct {
 	Failed func(error)
 }
 
-// relist spaces out watches that get nowhere. For someone who may list but not watch, it makes them a poll.
-var relist = backoff.Policy{Pause: 100 * time.Millisecond, Factor: 2, Max: 2 * time.Second}
-
-// Keep keeps a mirror up to date until the context ends. A reflector would pause for up to a minute, and only log its errors.
+// Keep keeps a mirror up to date until the context ends.
 func Keep[T metav1.Object, L metav1.ListInterface](ctx context.Context, from Lister[L], options metav1.ListOptions, m Mirror[T]) {
+	list := func() string {
+		items, version, err := Items[T](ctx, from, options)
+		if err == nil {
+			m.Listed(items)
+		} else if ctx.Err() == nil {
+			m.Failed(err)
+		}
+		return version
+	}
+	ListAndWatch(ctx, list, from.Watch, options, m.Changed)
+}
+
+// WatchFunc is the Watch method of a client.
+type WatchFunc = func(context.Context, metav1.ListOptions) (watch.Interface, error)
+
+// relist spaces out watches that get nowhere. For someone who may list but not watch, it makes them a poll.
+var relist = backoff.Policy{Pause: 250 * time.Millisecond, Factor: 2, Max: 2 * time.Second}
+
+// ListAndWatch follows a collection until the context ends. list is called first, and whenever a watch cannot go on. It returns
+// the version to watch from, or "" after a failure. A reflector would pause for up to a minute, and only log its errors.
+func ListAndWatch[T metav1.Object](
+	ctx context.Context, list func() string, open WatchFunc, options metav1.ListOptions, changed func(object T, deleted bool),
+) {
 	version := ""
 	for pause := relist.Pauses(); ; {
 		if version == "" {
-			items, listedAt, err := Items[T](ctx, from, options)
-			if version = listedAt; err == nil {
-				m.Listed(items)
-			} else if ctx.Err() == nil {
-				m.Failed(err)
-			}
+			version = list()
 		}
 		if asked := version; asked != "" {
-			options := options
 			options.ResourceVersion, options.AllowWatchBookmarks = asked, true
-			if version = m.watch(ctx, from.Watch, options); version != "" && version != asked {
+			if version = watchOnce(ctx, open, options, changed); version != "" && version != asked {
 				pause = relist.Pauses()
 			}
 		}
@@ -74,10 +88,8 @@ func Items[T metav1.Object, L metav1.ListInterface](
 	return items, pages[0].GetResourceVersion(), nil
 }
 
-// watch returns the version to go on from, or "" if only a new list will do.
-func (m Mirror[T]) watch(
-	ctx context.Context, open func(context.Context, metav1.ListOptions) (watch.Interface, error), options metav1.ListOptions,
-) (version string) {
+// watchOnce returns the version to go on from, or "" if only a new list will do.
+func watchOnce[T metav1.Object](ctx context.Context, open WatchFunc, options metav1.ListOptions, changed func(T, bool)) (version string) {
 	var watcher watch.Interface
 	if Retry(ctx, func(ctx context.Context) (err error) {
 		watcher, err = open(ctx, options)
@@ -93,7 +105,7 @@ func (m Mirror[T]) watch(
 			return ""
 		}
 		if version = object.GetResourceVersion(); event.Type != watch.Bookmark {
-			m.Changed(object, event.Type == watch.Deleted)
+			changed(object, event.Type == watch.Deleted)
 		}
 	}
 	return version

@@ -1,12 +1,9 @@
 package ready
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -14,11 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"rules_k8s_stack/tools/internal/cluster/kube"
+	"rules_k8s_stack/tools/internal/cluster/pods"
 )
 
 const (
 	// maxStreamedLines bounds what one container adds to a run's output, and maxLineBytes one line.
-	maxStreamedLines, maxLineBytes = 1000, 1 << 20
+	maxStreamedLines, maxLineBytes = 1000, 1 << 19
 	// maxStreams is how many of an object's containers are followed at a time.
 	maxStreams = 10
 	// drainTimeout bounds the wait for a log's end, which a sidecar may never reach.
@@ -36,13 +34,12 @@ type tail struct {
 	// runsRead counts the runs whose log has been read to its end.
 	runsRead int32
 	opened   time.Time
-	// last is the time of the latest line that was shown, and atLast counts the lines of that time.
-	last          time.Time
-	atLast, lines int
+	cursor   pods.Cursor
+	lines    int
 }
 
 // follow starts to read what is new, and reports whether nothing is left to read.
-func (l *logs) follow(ctx context.Context, client *kube.Client, pods []*corev1.Pod, show func(source, line string)) (done bool) {
+func (l *logs) follow(ctx context.Context, client *kube.Client, current []*corev1.Pod, show func(source, line string)) (done bool) {
 	if l.tails == nil {
 		l.tails = map[string]*tail{}
 	}
@@ -53,7 +50,7 @@ func (l *logs) follow(ctx context.Context, client *kube.Client, pods []*corev1.P
 		}
 	}
 	done = open == 0
-	for _, pod := range pods {
+	for _, pod := range current {
 		statuses := containerStatuses(pod)
 		for _, status := range statuses {
 			key, source := string(pod.UID)+"/"+status.Name, pod.Name
@@ -91,9 +88,10 @@ func runsOf(status corev1.ContainerStatus) int32 {
 func (t *tail) read(ctx context.Context, client *kube.Client, pod *corev1.Pod, status corev1.ContainerStatus, show func(string)) {
 	fetch := func(options corev1.PodLogOptions) {
 		options.Container, options.Timestamps = status.Name, true
-		if !t.last.IsZero() {
-			options.SinceTime = new(metav1.NewTime(t.last))
+		if since := t.cursor.Since(); !since.IsZero() {
+			options.SinceTime = new(metav1.NewTime(since))
 		}
+		// It makes one attempt, since retries would hold up the end of the wait.
 		if body, err := client.Core.Pods(pod.Namespace).GetLogs(pod.Name, &options).Stream(ctx); err == nil {
 			defer body.Close()
 			t.copy(body, show)
@@ -109,34 +107,21 @@ func (t *tail) read(ctx context.Context, client *kube.Client, pod *corev1.Pod, s
 	}
 }
 
-// copy shows the lines that an earlier response did not have. Each starts with its time.
-func (t *tail) copy(body io.Reader, show func(string)) {
-	seen, repeats := t.last, t.atLast
-	reader := bufio.NewReaderSize(body, maxLineBytes)
-	for t.lines <= maxStreamedLines {
-		raw, err := reader.ReadSlice('\n')
-		// Half a line may contain half a Secret's value, which would not be masked.
-		if err != nil && (!errors.Is(err, io.EOF) || len(raw) == 0) {
+// copy shows the lines that an earlier response did not have.
+func (t *tail) copy(body io.ReadCloser, show func(string)) {
+	isNew := t.cursor.Filter()
+	_ = pods.Log{ReadCloser: body}.Each(true, func(entry pods.Entry) {
+		if t.lines > maxStreamedLines || !isNew(entry) {
 			return
 		}
-		stamp, line, _ := strings.Cut(strings.TrimRight(string(raw), "\r\n"), " ")
-		at, err := time.Parse(time.RFC3339Nano, stamp)
-		if err != nil || at.Before(seen) {
-			continue
+		switch t.lines++; {
+		case t.lines > maxStreamedLines:
+			show(fmt.Sprintf("(more than %d lines; `kubectl logs` has the rest)", maxStreamedLines))
+			_ = body.Close()
+		case len(entry.Text) > maxLineBytes: // It may have been cut within a Secret's value, which would not be masked.
+			show("(a long line is left out)")
+		default:
+			show(entry.Text)
 		}
-		if at.Equal(seen) && repeats > 0 {
-			repeats--
-			continue
-		}
-		if at.After(t.last) {
-			t.last, t.atLast = at, 0
-		}
-		if at.Equal(t.last) {
-			t.atLast++
-		}
-		if t.lines++; t.lines > maxStreamedLines {
-			line = fmt.Sprintf("(more than %d lines; `kubectl logs` has the rest)", maxStreamedLines)
-		}
-		show(line)
-	}
+	})
 }

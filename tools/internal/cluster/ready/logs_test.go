@@ -24,9 +24,10 @@ func TestALogThatBreaksOffLosesAndRepeatsNothing(t *testing.T) {
 		var followed tail
 		show := func(line string) { got = append(got, line) }
 		for range 3 {
-			followed.copy(io.MultiReader(strings.NewReader(log[:random.IntN(len(log))]), iotest.ErrReader(io.ErrUnexpectedEOF)), show)
+			broken := io.MultiReader(strings.NewReader(log[:random.IntN(len(log))]), iotest.ErrReader(io.ErrUnexpectedEOF))
+			followed.copy(io.NopCloser(broken), show)
 		}
-		if followed.copy(strings.NewReader(log), show); !slices.Equal(got, want) {
+		if followed.copy(io.NopCloser(strings.NewReader(log)), show); !slices.Equal(got, want) {
 			t.Fatalf("got %q, want %q", got, want)
 		}
 	}
@@ -34,9 +35,19 @@ func TestALogThatBreaksOffLosesAndRepeatsNothing(t *testing.T) {
 
 func TestALongLogIsCutShort(t *testing.T) {
 	var got []string
-	new(tail).copy(strings.NewReader(strings.Repeat(epoch.Format(time.RFC3339)+" again\n", 5000)),
+	new(tail).copy(io.NopCloser(strings.NewReader(strings.Repeat(epoch.Format(time.RFC3339)+" again\n", 5000))),
 		func(line string) { got = append(got, line) })
 	if len(got) != maxStreamedLines+1 || !strings.Contains(got[maxStreamedLines], "kubectl logs") {
 		t.Errorf("got %d lines, the last %q", len(got), got[len(got)-1])
+	}
+}
+
+func TestALogGoesOnAfterAnOverlongLine(t *testing.T) {
+	var got []string
+	stamp := epoch.Format(time.RFC3339) + " "
+	log := stamp + strings.Repeat("x", 4*maxLineBytes) + "\n" + stamp + "next\n"
+	new(tail).copy(io.NopCloser(strings.NewReader(log)), func(line string) { got = append(got, line) })
+	if want := []string{"(a long line is left out)", "next"}; !slices.Equal(got, want) {
+		t.Errorf("got %.40q, want %q", got, want)
 	}
 }

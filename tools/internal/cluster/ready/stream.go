@@ -3,23 +3,16 @@ package ready
 import (
 	"context"
 	"sync"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 
-	"rules_k8s_stack/tools/internal/base/backoff"
 	"rules_k8s_stack/tools/internal/cluster/kube"
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
-
-// The pauses between watches grow while none gets anywhere. For someone who may list
-// but not watch, they make it a poll.
-var rewatch = backoff.Policy{Pause: 250 * time.Millisecond, Factor: 2, Max: 2 * time.Second}
 
 // observation is the last state in which an object was seen.
 type observation struct {
@@ -62,25 +55,12 @@ func startStream(ctx context.Context, collection dynamic.ResourceInterface, opti
 		awaited:    map[types.UID]chan struct{}{},
 		involving:  map[types.UID][]types.UID{},
 	}
-	go func() {
-		version := s.list(ctx)
-		close(s.listed)
-		for pause := rewatch.Pauses(); ; {
-			asked := version
-			if version != "" {
-				version = s.watch(ctx, version)
-			}
-			if version != "" && version != asked {
-				pause = rewatch.Pauses()
-			}
-			if backoff.Sleep(ctx, pause()) != nil {
-				return
-			}
-			if version == "" {
-				version = s.list(ctx)
-			}
-		}
-	}()
+	endFirstList := sync.OnceFunc(func() { close(s.listed) })
+	list := func() string {
+		defer endFirstList()
+		return s.list(ctx)
+	}
+	go kube.ListAndWatch(ctx, list, collection.Watch, options, s.hear)
 	return s
 }
 
@@ -163,34 +143,14 @@ func isBefore(version, other string) bool {
 	return err == nil && order < 0
 }
 
-// watch returns the version to resume from, or "" if only a new LIST will do.
-func (s *stream) watch(ctx context.Context, version string) string {
-	options := s.options
-	options.ResourceVersion, options.AllowWatchBookmarks = version, true
-	var watcher watch.Interface
-	err := kube.Retry(ctx, func(ctx context.Context) (err error) {
-		watcher, err = s.collection.Watch(ctx, options)
-		return err
+// hear takes an event of the watch.
+func (s *stream) hear(item *unstructured.Unstructured, deleted bool) {
+	s.update(func() {
+		if s.note(observation{object: &manifest.Object{Content: item.Object}, deleted: deleted}) {
+			s.silence.end()
+			s.silence.lags = false
+		}
 	})
-	if err != nil {
-		return ""
-	}
-	defer watcher.Stop()
-	for event := range watcher.ResultChan() {
-		item, ok := event.Object.(*unstructured.Unstructured)
-		if !ok || event.Type == watch.Error {
-			return ""
-		}
-		if version = item.GetResourceVersion(); event.Type != watch.Bookmark {
-			s.update(func() {
-				if s.note(observation{object: &manifest.Object{Content: item.Object}, deleted: event.Type == watch.Deleted}) {
-					s.silence.end()
-					s.silence.lags = false
-				}
-			})
-		}
-	}
-	return version
 }
 
 func (s *stream) update(change func()) {
