@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/spec/graph"
 	"rules_k8s_stack/tools/internal/spec/plan"
@@ -20,14 +19,7 @@ type chart struct {
 	*graph.Node
 	// built rests on the facts that a build assumes. installed is the same on the cluster's, still as an install with markers.
 	built, installed *plan.Rendered
-	// isInstalled is set once a deploy of the unit has run to its end.
-	isInstalled bool
-	// isRenamed is set if another id has deployed this very revision.
-	isRenamed bool
-	// generated holds the values that earlier deploys have made up.
-	generated map[string]string
-	// fromHelm is the release that the unit takes over, if any.
-	fromHelm *state.HelmRelease
+	standing
 }
 
 // renderCharts gives charts what `helm upgrade --install` would: the cluster's facts, their revisions, and

@@ -20,11 +20,10 @@ import (
 
 // renderRevisions gives each chart its revision, and renders those for which markers or an install won't do.
 func (t *Target) renderRevisions(ctx context.Context) error {
-	revisions := make([]int, len(t.charts))
 	var group errgroup.Group
-	for i, c := range t.charts {
+	for _, c := range t.charts {
 		group.Go(func() (err error) {
-			if revisions[i], err = t.revisionOf(ctx, c); err != nil {
+			if c.standing, err = t.standingOf(ctx, c); err != nil {
 				return c.Errorf("%w", err)
 			}
 			return nil
@@ -34,8 +33,8 @@ func (t *Target) renderRevisions(ctx context.Context) error {
 		return err
 	}
 	var live []*chart
-	for i, c := range t.charts {
-		if c.Request.Revision = revisions[i]; len(c.installed.Deferred) > 0 || (c.installed.Asked.Revision && revisions[i] > 1) {
+	for _, c := range t.charts {
+		if c.Request.Revision = c.revision; len(c.installed.Deferred) > 0 || (c.installed.Asked.Revision && c.revision > 1) {
 			live = append(live, c)
 		}
 	}
@@ -62,48 +61,66 @@ func (t *Target) renderRevisions(ctx context.Context) error {
 	return err
 }
 
-// revisionOf goes by the unit's record, by Helm's, and failing both by whether its objects exist.
-func (t *Target) revisionOf(ctx context.Context, c *chart) (int, error) {
+// standing is what earlier deploys mean for a chart.
+type standing struct {
+	// revision is the one to render.
+	revision int
+	// isInstalled is set once a deploy of the unit has run to its end.
+	isInstalled bool
+	// isRenamed is set if another id has deployed this very revision.
+	isRenamed bool
+	// generated holds the values that earlier deploys have made up.
+	generated map[string]string
+	// fromHelm is the release that the unit takes over, if any.
+	fromHelm *state.HelmRelease
+}
+
+// standingOf goes by the unit's record, by Helm's, and failing both by whether its objects exist.
+func (t *Target) standingOf(ctx context.Context, c *chart) (standing, error) {
 	defers := len(c.installed.Deferred) > 0
 	if t.Mode(c.Node) != graph.Write && !c.installed.Asked.Revision && !defers {
-		return 1, nil
+		return standing{revision: 1}, nil
 	}
 	client, namespace := t.Client(c.Node), c.Destination.Namespace
 	records, err := t.Store(ctx, client, namespace)
 	if apierrors.IsForbidden(err) && t.Mode(c.Node) != graph.Write && !defers {
-		return 1, nil
+		return standing{revision: 1}, nil
 	} else if err != nil {
-		return 0, err
+		return standing{}, err
 	}
 	record := releaseRecord(c.Node, records, func(other *state.Record) bool { return other.Chart.Revision > 0 })
-	revision := record.RevisionFor(c.installed.Inputs)
-	c.isInstalled, c.generated, c.fromHelm = record != nil && record.Completed != "", generatedFor(c.Node, records), nil
-	c.isRenamed = c.isInstalled && record.ID != c.ID && record.HooksOwed == "" && record.Chart.Revision == revision
+	s := standing{
+		revision: record.RevisionFor(c.installed.Inputs), isInstalled: record != nil && record.Completed != "",
+		generated: generatedFor(c.Node, records),
+	}
+	s.isRenamed = s.isInstalled && record.ID != c.ID && record.HooksOwed == "" && record.Chart.Revision == s.revision
 	if record != nil && record.Chart.Revision > 0 && t.options.Deletes {
-		revision = record.Chart.Revision
+		s.revision = record.Chart.Revision
 	}
 	if t.options.Deletes || (record != nil && record.Chart.Revision > 0 && record.Chart.FromHelm == 0) {
-		return revision, nil
+		return s, nil
 	}
 
 	release, err := store.ReadHelmRelease(ctx, client, namespace, c.installed.Release)
 	switch {
 	case err != nil:
-		return 0, err
+		return standing{}, err
 	case release != nil && (c.installed.Failure != "" || slices.ContainsFunc(release.Objects, c.declares)):
-		if c.fromHelm = release; record.IsOutdatedBy(release) {
-			c.generated = nil
+		if s.fromHelm = release; record.IsOutdatedBy(release) {
+			s.generated = nil
 		}
-		return max(revision, release.Revision+1), nil
+		s.revision = max(s.revision, release.Revision+1)
+		return s, nil
 	case release != nil:
 		t.options.Reporter.Warn("%s has none of the objects of Helm's release %s, which is therefore left to Helm", c.Name(), c.installed.Release)
 	}
 	if record == nil && c.installed.Asked.Revision {
 		if exists, err := t.anyExists(ctx, c); exists || err != nil {
-			return 2, err
+			s.revision = 2
+			return s, err
 		}
 	}
-	return revision, nil
+	return s, nil
 }
 
 func (c *chart) declares(id manifest.ID) bool {
