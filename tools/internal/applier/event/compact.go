@@ -1,6 +1,7 @@
 package event
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -77,11 +78,21 @@ func (o *Object) firstFields(fields []string) (kept []string) {
 	return kept
 }
 
+var advisedCommand = regexp.MustCompile("run `[^`]{1,500}`")
+
 // shorten takes out the middle, since an error starts with the place and ends with the advice.
+// A command in that advice stays whole, beyond the limit, since a part of one might do something else.
 func shorten(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
 	half := (limit - len("…")) / 2
-	return strings.ToValidUTF8(text[:half], "") + "…" + strings.ToValidUTF8(text[len(text)-half:], "")
+	tail := len(text) - half
+	if at := advisedCommand.FindStringIndex(text); at != nil && at[1] > tail {
+		tail = min(tail, at[0])
+	}
+	if tail <= half {
+		return text
+	}
+	return strings.ToValidUTF8(text[:half], "") + "…" + strings.ToValidUTF8(text[tail:], "")
 }

@@ -85,3 +85,11 @@ func TestCompactKeepsSmallResultsAndGraphs(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandIsNeverShortened(t *testing.T) {
+	command := "run `applier delete --kubeconfig=" + strings.Repeat("long/", 30) + " --id=db`"
+	reason := Result{Objects: []Object{{Reason: strings.Repeat("why ", 100) + command}}}.Compact().Objects[0].Reason
+	if !strings.HasSuffix(reason, "…"+command) {
+		t.Errorf("got %q", reason)
+	}
+}
