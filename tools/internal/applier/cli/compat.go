@@ -115,7 +115,7 @@ func (in *invocation) runVerb(ctx context.Context) error {
 	if err := in.verb.run(ctx, in); err != nil || !in.deploy.ReturnsApplied {
 		return err
 	}
-	return report.Applied(in.streams.Out, in.result.Applied)
+	return report.Objects(in.streams.Out, "yaml", in.result.Applied)
 }
 
 func (in *invocation) printNames() {

@@ -163,5 +163,5 @@ func showDeployed(ctx context.Context, in *invocation) error {
 		return in.printFenced(survey.Manifests())
 	}
 	in.printedData = true
-	return report.Deployed(in.streams.Out, in.output, survey.Manifests())
+	return report.Objects(in.streams.Out, in.output, survey.Manifests())
 }

@@ -188,6 +188,12 @@ func stackOf(unit *graph.Node) *graph.Node {
 	return unit
 }
 
+// MayBeAbsent reports whether a stage can do without an object that it only waits for.
+// A branch may declare more of a borrowed dependency than is deployed.
+func (c *ChangeSet) MayBeAbsent(stage *Stage, s *Step) bool {
+	return !graph.IsExternal(stage.Node) && (s.Unit.Elsewhere || s.Unit.Borrows()) && c.StaysHome(s.Unit)
+}
+
 func (d *decision) isExternal(node *graph.Node) bool {
 	return graph.Reach(graph.Own, where(d.Nodes, graph.IsExternal)...)[node]
 }

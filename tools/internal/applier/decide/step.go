@@ -134,6 +134,16 @@ func (s *Step) Unfinished() bool { return s.Action == Keep && s.Recorded != nil 
 // Expired reports whether the object is a Job that has removed itself.
 func (s *Step) Expired() bool { return s.Action == Keep && s.Meta == nil }
 
+// WasReady reports whether the object is unchanged, and an earlier run saw it ready.
+func (s *Step) WasReady() bool {
+	return s.Action == Keep && s.Recorded != nil && s.Recorded.State == state.Ready
+}
+
+// StillReady reports whether nothing at all has happened to such an object since.
+func (s *Step) StillReady() bool {
+	return s.Expired() || (s.WasReady() && s.Recorded.ReadyVersion == s.Meta.ResourceVersion)
+}
+
 // RemovesItself reports whether the object is declared to go once it has finished.
 func (s *Step) RemovesItself() bool {
 	return manifest.Field(s.Manifest.Content, "spec", "ttlSecondsAfterFinished") != nil

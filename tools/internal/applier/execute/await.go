@@ -17,27 +17,16 @@ import (
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/cluster/ready"
 	"rules_k8s_stack/tools/internal/object/manifest"
-	"rules_k8s_stack/tools/internal/spec/graph"
 )
 
 var errAbsent = errors.New("it doesn't exist")
-
-// wasReady reports whether an earlier run saw an unchanged object ready.
-func wasReady(s *decide.Step) bool {
-	return s.Action == decide.Keep && s.Recorded != nil && s.Recorded.State == state.Ready
-}
-
-// stillReady reports whether nothing at all has happened to such an object since.
-func stillReady(s *decide.Step) bool {
-	return s.Expired() || (wasReady(s) && s.Recorded.ReadyVersion == s.Meta.ResourceVersion)
-}
 
 // readUnchanged fetches, in bulk, the unchanged objects whose status will be needed.
 func (r *run) readUnchanged(ctx context.Context) error {
 	var steps []*decide.Step
 	for _, stage := range r.Stages {
 		for _, s := range stage.Steps {
-			if stage.Awaits && s.Action == decide.Keep && s.Waits && !stillReady(s) {
+			if stage.Awaits && s.Action == decide.Keep && s.Waits && !s.StillReady() {
 				steps = append(steps, s)
 			}
 		}
@@ -100,9 +89,9 @@ func (r *run) settle(ctx context.Context, stage *decide.Stage, t *task, goal rea
 	case t.Expired():
 		r.warnOfUnseenEnd(t)
 		return true
-	case stillReady(&t.Step) || t.Action == decide.Skip:
+	case t.StillReady() || t.Action == decide.Skip:
 		return true
-	case wasReady(&t.Step) && live != nil:
+	case t.WasReady() && live != nil:
 		// What this run didn't break must not block the fix.
 		verdict := r.waiters[t.Cluster].Assess(ctx, ready.Subject{Ref: t.Ref, Rule: t.rule(), Live: live, Vouched: true})
 		if verdict.State != ready.Ready {
@@ -114,8 +103,6 @@ func (r *run) settle(ctx context.Context, stage *decide.Stage, t *task, goal rea
 	live, err := r.await(ctx, stage, t, goal, func(reason string) { board.set(t, reason) })
 	board.set(t, "")
 	gone, unwritten := errors.Is(err, errAbsent) || errors.Is(err, ready.ErrDeleted), t.Action == decide.Wait
-	// A branch may declare more of a borrowed dependency than is deployed.
-	mayBeAbsent := !graph.IsExternal(stage.Node) && (t.Unit.Elsewhere || t.Unit.Borrows()) && r.StaysHome(t.Unit)
 	switch {
 	case err == nil:
 		return true
@@ -127,7 +114,7 @@ func (r *run) settle(ctx context.Context, stage *decide.Stage, t *task, goal rea
 		return true
 	case unwritten && t.RemovesItself() && (gone || apierrors.IsForbidden(err)):
 		return true
-	case unwritten && (apierrors.IsForbidden(err) || (errors.Is(err, errAbsent) && mayBeAbsent)):
+	case unwritten && (apierrors.IsForbidden(err) || (errors.Is(err, errAbsent) && r.MayBeAbsent(stage, &t.Step))):
 		t.with(func() { t.unchecked = err })
 		return true
 	case unwritten && live == nil:

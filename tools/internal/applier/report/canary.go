@@ -12,7 +12,7 @@ import (
 
 var verdictColors = map[canary.Verdict]string{canary.Passed: green, canary.Failed: red, canary.Inconclusive: yellow}
 
-// Iteration implements progress.Reporter.
+// Iteration implements event.Reporter.
 func (p *Printer) Iteration(stack string, iteration canary.Iteration, total int) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s: iteration %d of %d, baseline %d%%, candidate %d%%: %s\n", printable(stack),

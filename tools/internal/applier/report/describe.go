@@ -2,11 +2,8 @@ package report
 
 import (
 	"fmt"
-	"io"
-	"strings"
 
 	"rules_k8s_stack/tools/internal/applier/event"
-	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
 // Descriptions prints the objects that are not ready, then those that don't exist, then the rest.
@@ -53,17 +50,4 @@ func (p *Printer) description(object event.Object, state string) {
 	}
 	text += fmt.Sprintf("Target:     %s\nState:      %s\n%s", object.Unit, state, object.Detail)
 	_, _ = fmt.Fprintln(p.Out, p.outStyle.paint(bold, "Name:       "+printable(object.Name))+"\n"+printable(text))
-}
-
-// Deployed is Applied in the format of `show`.
-func Deployed(out io.Writer, format string, objects []manifest.Object) error {
-	if format != "json" {
-		return Applied(out, objects)
-	}
-	var text strings.Builder
-	if err := manifest.Write(&text, format, objects); err != nil {
-		return err
-	}
-	_, err := io.WriteString(out, printableJSON(text.String()))
-	return err
 }

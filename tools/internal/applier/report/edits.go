@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"strings"
 
 	"rules_k8s_stack/tools/internal/object/diff"
@@ -13,13 +12,10 @@ const maxNamedFields = 10
 // nameFields lists fields, each through quote.
 func nameFields(fields []string, quote func(string) string) string {
 	var names []string
-	for _, field := range fields[:min(len(fields), maxNamedFields)] {
+	for _, field := range fields {
 		names = append(names, quote(field))
 	}
-	if rest := len(fields) - len(names); rest > 0 {
-		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), rest)
-	}
-	return strings.Join(names, ", ")
+	return someOf(names, maxNamedFields)
 }
 
 // describeEdits says what was edited, by whom and when. Text from the cluster goes through quote.

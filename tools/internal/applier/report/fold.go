@@ -42,10 +42,16 @@ func nameSome[T any](group []T, name func(T) string) string {
 	for _, item := range group {
 		names = append(names, oneLine(name(item)))
 	}
-	if slices.Sort(names); len(names) > few {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+	slices.Sort(names)
+	return someOf(names, few)
+}
+
+// someOf joins no more than most of some names, and counts the rest.
+func someOf(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
 	}
-	return strings.Join(names, ", ")
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
 }
 
 // likeness is what objects that share a line have in common.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"rules_k8s_stack/tools/internal/applier/event"
 )
@@ -39,11 +38,4 @@ func commitOf(revision event.Revision) string {
 		return short + "-dirty"
 	}
 	return cmp.Or(short, "-")
-}
-
-func someOf(names []string, limit int) string {
-	if len(names) <= limit {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
 }

@@ -36,7 +36,7 @@ type Options struct {
 	Color string
 }
 
-// Printer implements progress.Reporter.
+// Printer implements event.Reporter.
 type Printer struct {
 	Streams
 	options            Options
@@ -100,14 +100,14 @@ func (p *Printer) once(prefix, text string) bool {
 	return true
 }
 
-// Note implements progress.Reporter.
+// Note implements event.Reporter.
 func (p *Printer) Note(format string, args ...any) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.once("", fmt.Sprintf(format, args...))
 }
 
-// Warn implements progress.Reporter.
+// Warn implements event.Reporter.
 func (p *Printer) Warn(format string, args ...any) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -116,14 +116,14 @@ func (p *Printer) Warn(format string, args ...any) {
 	}
 }
 
-// Log implements progress.Reporter.
+// Log implements event.Reporter.
 func (p *Printer) Log(source, line string) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.line(p.Err, p.errStyle.paint(faint, oneLine(source)+" | ")+printable(line))
 }
 
-// Object implements progress.Reporter. Failures wait for Finish, where they cannot scroll away.
+// Object implements event.Reporter. Failures wait for Finish, where they cannot scroll away.
 func (p *Printer) Object(object event.Object) {
 	if len(object.Edits) > 0 {
 		p.Warn("%s: %s: overwrote %s", object.Unit, object.Title(), describeEdits(object.Edits, oneLine))
@@ -141,7 +141,7 @@ func (p *Printer) Object(object event.Object) {
 	}
 }
 
-// Image implements progress.Reporter.
+// Image implements event.Reporter.
 func (p *Printer) Image(push event.Push) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -156,7 +156,7 @@ func (p *Printer) Image(push event.Push) {
 	}
 }
 
-// Ask implements progress.Reporter.
+// Ask implements event.Reporter.
 func (p *Printer) Ask(question string) (string, error) {
 	if !isTerminal(p.In) {
 		return "", errors.New("there is no terminal to ask on")

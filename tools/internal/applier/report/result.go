@@ -247,12 +247,16 @@ func countActions(result *event.Result) string {
 	return strings.Join(parts, ", ")
 }
 
-// Applied prints live objects, which anyone may have written, as YAML.
-func Applied(out io.Writer, objects []manifest.Object) error {
+// Objects prints live ones, which anyone may have written, as YAML unless the format is "json".
+func Objects(out io.Writer, format string, objects []manifest.Object) error {
+	escape := printableJSON
+	if format != "json" {
+		format, escape = "yaml", printable
+	}
 	var text strings.Builder
-	if err := manifest.WriteYAML(&text, objects); err != nil {
+	if err := manifest.Write(&text, format, objects); err != nil {
 		return err
 	}
-	_, err := io.WriteString(out, printable(text.String()))
+	_, err := io.WriteString(out, escape(text.String()))
 	return err
 }

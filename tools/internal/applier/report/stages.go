@@ -13,7 +13,7 @@ import (
 // logPause is how long a stage works before a pipe is told what it waits for, and the least time between two such lines.
 const logPause = 10 * time.Second
 
-// Begin implements progress.Reporter.
+// Begin implements event.Reporter.
 func (p *Printer) Begin(stages []*graph.Stage, reverse bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -23,7 +23,7 @@ func (p *Printer) Begin(stages []*graph.Stage, reverse bool) {
 	p.animate()
 }
 
-// End implements progress.Reporter.
+// End implements event.Reporter.
 func (p *Printer) End() {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -36,7 +36,7 @@ func (p *Printer) End() {
 	p.board.stages = nil
 }
 
-// Stage implements progress.Reporter. In a pipe a stage has one line, at its end, unless it takes long or runs a canary.
+// Stage implements event.Reporter. In a pipe a stage has one line, at its end, unless it takes long or runs a canary.
 func (p *Printer) Stage(stage *graph.Stage, state event.State, detail string) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

@@ -1,4 +1,4 @@
-// Package files compresses in memory, and expands what is stored within limits.
+// Package files walks, replaces and compresses files, and expands what is stored within limits.
 package files
 
 import (

@@ -1,4 +1,3 @@
-// Package files walks, replaces and compresses files.
 package files
 
 import (
