@@ -38,6 +38,20 @@ func TestWorkersAndSandboxesGiveTheSameManifests(t *testing.T) {
 	}
 }
 
+// A new process for each service would cost more than all the rest of its build.
+func TestEveryCommandOfAServiceRunsInAWorker(t *testing.T) {
+	w := testbazel.Shared(t)
+	r := Repo{Dir: "pooled", Services: 3, Team: 3}
+	w.Write(t, r.Archive())
+	ran := build(t, w, r.flags("ann"), []string{r.Label("everything")})
+	ran = slices.DeleteFunc(ran, func(entry spawn) bool { return entry.Runner == "worker" })
+	ran.expect(t, "ScratchImage", r.labels("image")...)
+	ran.expect(t, "K8sStamp", r.Label("mine"))
+	if len(ran) != r.Services+1 {
+		t.Errorf("these ran outside a worker: %v", ran)
+	}
+}
+
 func TestAWorkerShowsTracesAndErrors(t *testing.T) {
 	w := testbazel.Shared(t)
 	w.Write(t, `

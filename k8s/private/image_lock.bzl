@@ -3,6 +3,7 @@
 load(":configuration.bzl", "by_path", "flag_each_environment")
 load(":image_policy.bzl", "K8sImageLockInfo")
 load(":launcher.bzl", "EXEC_GROUPS", "launcher")
+load(":named.bzl", "manual")
 load(":plan.bzl", "entry_json", "label_string", "write_json")
 load(":providers.bzl", "K8sEnvironmentInfo", "K8sInfo", "K8sRunnableInfo")
 load(":resolver.bzl", "RESOLVER")
@@ -67,7 +68,7 @@ def k8s_image_lock(name, targets, file = None, environments = [], args = [], vis
 
     # A label would fail every build until the file exists, the update's too.
     _image_lock(name = name, srcs = native.glob([file], allow_empty = True), visibility = visibility)
-    kwargs["tags"] = [tag for tag in kwargs.get("tags") or [] if tag != "manual"] + ["manual"]
+    kwargs["tags"] = manual(kwargs.get("tags"))
     _image_lock_update(
         name = name + ".update",
         args = args,

@@ -40,7 +40,8 @@ def image_attrs(images):
             "image_references": select({condition: branch.values() for condition, branch in branches.items()}),
             "image_targets": select({condition: branch.keys() for condition, branch in branches.items()}),
         }
-    return {"image_references": _by_label(images).values(), "image_targets": _by_label(images).keys()}
+    references = _by_label(images)
+    return {"image_references": references.values(), "image_targets": references.keys()}
 
 def own_images(ctx):
     """Returns a dict from each target in a unit's `images` to its references, as a JSON list."""
@@ -76,6 +77,7 @@ def read_images(ctx, targets):
             inputs = source.inputs,
             mnemonic = "K8sImageDigest",
             message = "Computing the digest of {}".format(target.label),
+            worker = True,
         )
         digests.append(digest)
         files.append(source.inputs)

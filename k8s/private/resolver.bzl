@@ -2,7 +2,8 @@
 
 RESOLVER = Label("//toolchains:resolver_type")
 
-_WORKER = {"requires-worker-protocol": "json", "supports-workers": "1"}
+# All commands share one pool of workers, which would otherwise be started for each mnemonic.
+_WORKER = {"requires-worker-protocol": "json", "supports-workers": "1", "worker-key-mnemonic": "K8sRender"}
 
 def run_resolver(ctx, *, command, out, inputs, mnemonic, message, arguments = [], paths = [], worker = False):
     """Declares an action that runs one of the resolver's commands.
