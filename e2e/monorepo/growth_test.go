@@ -1,11 +1,17 @@
 package monorepo
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"math"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"rules_k8s_stack/e2e/expect"
 	"rules_k8s_stack/e2e/testbazel"
 )
 
@@ -74,7 +80,21 @@ func TestAStackOfAChainFlattensOnlyWhatItChanges(t *testing.T) {
 	}
 }
 
-// Bazel gives each runnable target five actions in each configuration. Those, the plan, the launcher and the link run only for what is asked for.
+// Each target's manifests contain all that is below it, so those of a whole chain are quadratic. Its checks are not.
+func TestValidatingEveryTargetWritesNoClosure(t *testing.T) {
+	w := testbazel.Shared(t)
+	r := Repo{Dir: "validated", Services: 3, Team: 3}
+	w.Write(t, r.Archive())
+	ran := build(t, w, r.flags("ann"), []string{"--output_groups=_validation", "//validated/..."})
+	ran.expect(t, "K8sValidate", slices.Repeat(append(r.labels("unit"), r.Label("database")), 3)...)
+	ran.expect(t, "K8sLink")
+	if _, err := os.Stat(filepath.Join(w.Dir, "bazel-bin", r.Service(2).Package(), "stack.runfiles")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("looking for a stack's runfiles: got %v, want none", err)
+	}
+}
+
+// In each environment, a unit and its stack declare nine actions: a recipe, four commands, and a plan and a link for each.
+// Only in the flag's environment can they be run, which takes six more for each. The last one builds the image.
 func TestTheActionsOfAServiceInThreeEnvironments(t *testing.T) {
 	w := testbazel.Shared(t)
 	var declared, commands [2]int
@@ -83,7 +103,27 @@ func TestTheActionsOfAServiceInThreeEnvironments(t *testing.T) {
 		w.Write(t, r.Archive())
 		declared[i], commands[i] = countActions(t, w, r), len(build(t, w, r.flags("ann"), r.roots()))
 	}
-	if declared, commands := (declared[1]-declared[0])/3, (commands[1]-commands[0])/3; declared != 64 || commands != 13 {
-		t.Errorf("a service declares %d actions and runs %d commands, want 64 and 13", declared, commands)
+	if declared, commands := (declared[1]-declared[0])/3, (commands[1]-commands[0])/3; declared != 40 || commands != 13 {
+		t.Errorf("a service declares %d actions and runs %d commands, want 40 and 13", declared, commands)
 	}
+}
+
+func TestAUnitStillRunsAsAToolInANamedEnvironment(t *testing.T) {
+	w := testbazel.Shared(t)
+	w.Write(t, namedEnvironment+`
+-- tool/BUILD.bazel --
+load("@rules_k8s_stack//k8s:defs.bzl", "k8s_object")
+
+k8s_object(name = "source", template = "source.yaml")
+
+genrule(name = "ran", outs = ["ran.yaml"], cmd = "$(location :source) | sed s/original/ran/ >$@", tools = [":source"])
+
+genrule(name = "read", srcs = [":source"], outs = ["read.yaml"], cmd = "sed s/original/read/ $(location :source) >$@")
+
+k8s_object(name = "copies", srcs = [":ran", ":read"], environment = "//named:environment")
+-- tool/source.yaml --
+{apiVersion: v1, kind: ConfigMap, metadata: {name: original}}
+`)
+	w.Must(t, "build", "//tool:copies")
+	expect.Text(t, w.Read(t, "bazel-bin/tool/copies.rendered.yaml"), "name: ran\n", "name: read\n")
 }

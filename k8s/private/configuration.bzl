@@ -49,6 +49,19 @@ def is_named(ctx):
     """Returns whether a target above has chosen the environment, as opposed to the flag."""
     return ctx.attr._named[_SettingInfo].value
 
+def can_be_run(ctx):
+    """Returns whether anything can run the target in this configuration.
+
+    `bazel run` takes a target as the command line configures it. Once a transition has changed
+    the environment, only an action can run the target, as a tool.
+
+    Args:
+      ctx: the context of a rule that has `CONFIGURATION_ATTRS`.
+    """
+
+    # Starlark has no public way to ask for the execution configuration.
+    return not ctx.attr._original[_SettingInfo].value or "-exec" in ctx.bin_dir.path
+
 def by_path(files):
     """Returns the `root_symlinks` that give runfiles their full paths, since two environments' may have one short path."""
     return {_BY_PATH + file.path: file for file in files}

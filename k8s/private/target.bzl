@@ -1,7 +1,7 @@
 """What units and groups have in common: a node in the graph, a plan, an output and an executable."""
 
 load(":closure.bzl", "gather")
-load(":configuration.bzl", "CONFIGURATION_ATTRS", "current_environment", "is_named", "runfiles_of")
+load(":configuration.bzl", "CONFIGURATION_ATTRS", "can_be_run", "current_environment", "is_named", "runfiles_of")
 load(":destination.bzl", "DESTINATION_ATTRS", "destination_of", "destination_texts")
 load(":instances.bzl", "make_scope")
 load(":launcher.bzl", "launcher", _EXEC_GROUPS = "EXEC_GROUPS")
@@ -132,7 +132,7 @@ def target_outputs(ctx, info):
     """Declares the plan, the manifests and the executable of a unit or a group.
 
     Args:
-      ctx: the context of a rule that has `TOOLCHAINS` and `EXEC_GROUPS`.
+      ctx: the context of a rule that has `CONFIGURATION_ATTRS`, `TOOLCHAINS` and `EXEC_GROUPS`.
       info: its `K8sInfo`.
 
     Returns:
@@ -155,10 +155,10 @@ def target_outputs(ctx, info):
         runfiles = ctx.runfiles([plan]).merge(info.sources),
         built = built,
     )
-    executable, runfiles = launcher(ctx, runnable)
-    return [
-        info,
-        runnable,
-        DefaultInfo(files = depset([manifests]), executable = executable, runfiles = runfiles),
-        OutputGroupInfo(_validation = depset([info.summary])),
-    ]
+    if can_be_run(ctx):
+        executable, runfiles = launcher(ctx, runnable)
+        default = DefaultInfo(files = depset([manifests]), executable = executable, runfiles = runfiles)
+    else:
+        # A launcher costs six actions. Bazel insists on some executable, but declares nothing for one with no runfiles.
+        default = DefaultInfo(files = depset([manifests]), executable = manifests, default_runfiles = ctx.runfiles())
+    return [info, runnable, default, OutputGroupInfo(_validation = depset([info.summary]))]
