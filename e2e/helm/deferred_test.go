@@ -24,7 +24,7 @@ func TestDeferred(t *testing.T) {
 		expect.Text(t, refused.Stderr, "//deferred:db", "`apply`")
 		wantEqual(t, "what resolve printed", refused.Stdout, "")
 		expect.Text(t, wantCode(t, 0, run(t, "", testcluster.Binary(t, "resolver"),
-			"helm", filepath.Join(w.Dir, "deferred/generating"))).Stderr, "markers")
+			"helm", filepath.Join(w.Dir, "deferred/generating"))).Stderr, "dummy values")
 	})
 
 	t.Run("values are made once and never shown", func(t *testing.T) {

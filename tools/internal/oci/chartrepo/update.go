@@ -57,7 +57,7 @@ func (c Change) String() string {
 	case c.Old.Version != c.New.Version:
 		return fmt.Sprintf("%s: %s -> %s", c.Name, c.Old.Version, c.New.Version)
 	case c.Old.Digest != c.New.Digest:
-		return fmt.Sprintf("%s: WARNING: %s has other content than before (%s -> %s); find out why before you commit this",
+		return fmt.Sprintf("%s: WARNING: %s has different content than before (%s -> %s); find out why before you commit this",
 			c.Name, c.New.Version, c.Old.Digest, c.New.Digest)
 	default:
 		return fmt.Sprintf("%s: still %s", c.Name, c.New.Version)

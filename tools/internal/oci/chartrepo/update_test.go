@@ -124,12 +124,12 @@ func TestUpdate(t *testing.T) {
 	want("[b: 1.0.0 -> 2.0.0]", "b")
 
 	server.Publish("b", "2.0.0", testcharts.Archive(t, "b", "2.0.0", "again"))
-	want("[b: WARNING: 2.0.0 has other content", "b")
+	want("[b: WARNING: 2.0.0 has different content", "b")
 
 	before := read(t, file)
 	declared["b"] = Declaration{server.OCI, "b", "^9"}
 	_, err := Update(t.Context(), file, declared, nil)
-	wantError(t, err, `no version fits "^9"; the newest are: 2.0.0, 1.0.0`)
+	wantError(t, err, `no version matches "^9"; the newest are: 2.0.0, 1.0.0`)
 	if read(t, file) != before {
 		t.Error("a failed update changed the file")
 	}

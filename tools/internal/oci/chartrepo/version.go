@@ -36,7 +36,7 @@ func choose(published []string, constraint string) (string, error) {
 	for _, version := range versions[:min(len(versions), 5)] {
 		newest = append(newest, version.Original())
 	}
-	return "", fmt.Errorf("no version fits %q; the newest are: %s",
+	return "", fmt.Errorf("no version matches %q; the newest are: %s",
 		cmp.Or(constraint, "*"), cmp.Or(strings.Join(newest, ", "), "none"))
 }
 

@@ -95,7 +95,7 @@ func UpdateLock(
 	})
 	var lines []string
 	if report.Rebuilt {
-		lines = append(lines, "the file could not be read, so every image is pinned afresh")
+		lines = append(lines, "the lock file could not be read, so every image is pinned again")
 	}
 	for _, change := range report.Changes {
 		switch {

@@ -93,7 +93,7 @@ func newPinner(images []Image, opts Options) (*pinner, error) {
 		replacement := pinned.reference(opts.KeepTag)
 		for _, spelling := range []string{image.Key, image.name()} {
 			if other, ok := p.replacements[spelling]; ok && other != replacement {
-				return nil, fmt.Errorf("images: keys %q and %q both stand for %q but are different images; rename one",
+				return nil, fmt.Errorf("images: keys %q and %q both resolve to %q but are different images; rename one",
 					owners[spelling], image.Key, spelling)
 			}
 			p.replacements[spelling], owners[spelling] = replacement, image.Key

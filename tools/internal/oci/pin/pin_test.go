@@ -115,7 +115,7 @@ func TestInvalidInput(t *testing.T) {
 		{images("api"), "https://r.io", `image_chroot "https://r.io" is not valid: it is a URL`},
 		{images("api"), "r.io/me:dev", "image_chroot"},
 		{[]pin.Image{{Key: "api", Digest: "abc"}}, "", "invalid digest"},
-		{append(images("api:1"), pin.Image{Key: "api:{V}", Name: "api:1", Digest: digestOf(2)}), "", `both stand for "api:1"`},
+		{append(images("api:1"), pin.Image{Key: "api:{V}", Name: "api:1", Digest: digestOf(2)}), "", `both resolve to "api:1"`},
 	} {
 		_, err := pin.Apply(nil, test.images, pin.Options{Chroot: test.chroot})
 		if err == nil || !strings.Contains(err.Error(), test.want) {

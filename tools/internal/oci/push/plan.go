@@ -57,7 +57,7 @@ func merge(requests []Request, access Access) ([]*job, error) {
 		contested := func(tag string) bool { return len(claims[j.repository.Tag(tag).Name()]) > 1 }
 		for _, tag := range j.tags {
 			if contested(tag) {
-				j.warnings = append(j.warnings, fmt.Sprintf("tag %q was not set: another image of this deploy wants it too", tag))
+				j.warnings = append(j.warnings, fmt.Sprintf("tag %q was not set: two images of this deploy have that tag", tag))
 			}
 		}
 		j.tags = slices.DeleteFunc(j.tags, contested)

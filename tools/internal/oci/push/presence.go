@@ -73,7 +73,7 @@ func (c *Client) find(ctx context.Context, reference string) error {
 	case code == http.StatusNotFound && hasCode(err, transport.ManifestUnknownErrorCode):
 		return ErrManifestUnknown
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
-		return &explained{fmt.Sprintf("registry %s wants a login (%s)", r.name, cause(err)), err}
+		return &explained{fmt.Sprintf("registry %s requires a login (%s)", r.name, cause(err)), err}
 	default:
 		return &explained{fmt.Sprintf("asking registry %s: %s", r.name, cause(err)), err}
 	}

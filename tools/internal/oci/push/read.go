@@ -64,7 +64,7 @@ func (c *Client) Open(ctx context.Context, blob image.Blob) (io.ReadCloser, erro
 			"name an image_chroot that has it with --images-from, or set `include_images`")
 		return nil, &baseError{strings.Join(reasons, "\n  ")}
 	}
-	return nil, &baseError{fmt.Sprintf("the base image was pulled without its layer %s, which cannot be had now: %s",
+	return nil, &baseError{fmt.Sprintf("the base image was pulled without its layer %s, and fetching that layer failed: %s",
 		blob.Digest, strings.Join(reasons, "; and "))}
 }
 

@@ -51,8 +51,8 @@ func helmCommand() *cobra.Command {
 			command.PrintErrln("warning:", warning)
 		}
 		if len(release.Deferred) > 0 {
-			command.PrintErrf("warning: %s is deferred: it calls %s. "+
-				"The output contains markers in place of the results, so do not deploy it; "+
+			command.PrintErrf("warning: the chart %s calls %s, whose results are known only when it is deployed. "+
+				"The output contains dummy values instead, so do not deploy it; "+
 				"apply a helm_object, or give the chart those values\n", chart.Name, strings.Join(release.Deferred, ", "))
 		}
 		return release.Objects, nil

@@ -101,7 +101,7 @@ func TestFormatsAndRules(t *testing.T) {
 		widget("min: -3000000000"):     {"spec.min: must have the format int32"},
 		widget("address: hunter2"):     {"spec.address: has none of the formats that the CRD allows here"},
 		widget("limits: {}"): {
-			"spec.limits: a rule of its CRD fails to run on it, as for a missing field, which the server refuses: self.cpu > 0",
+			"spec.limits: the server would refuse it, since this rule of its CRD cannot be evaluated (is a field missing?): self.cpu > 0",
 		},
 	} {
 		t.Run(text, func(t *testing.T) {

@@ -61,7 +61,7 @@ func ruleProblems(refusals field.ErrorList) (problems []validate.Problem) {
 		case strings.HasPrefix(refusal.Detail, "rule compile"), strings.Contains(refusal.Detail, "no further validation rules"):
 			continue // A newer server may know more functions, or count costs otherwise.
 		case crashed != nil:
-			message = "a rule of its CRD fails to run on it, as for a missing field, which the server refuses: " + crashed[1]
+			message = "the server would refuse it, since this rule of its CRD cannot be evaluated (is a field missing?): " + crashed[1]
 		case refusal.Detail == "":
 			message = "breaks a rule of its CRD: " + refusal.Type.String()
 		}

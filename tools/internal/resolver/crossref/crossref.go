@@ -28,7 +28,7 @@ func (r Report) Err() (err error) {
 		err = errors.Join(err, failure)
 	}
 	if err != nil {
-		err = fmt.Errorf("%w\nIf something in the cluster makes up for this, annotate either object with %s: \"false\", "+
+		err = fmt.Errorf("%w\nIf the cluster provides what is missing, annotate either object with %s: \"false\", "+
 			"or set `validate = False` on its target", err, validate.Annotation)
 	}
 	return err

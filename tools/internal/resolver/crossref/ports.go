@@ -26,7 +26,7 @@ func (x *index) checkTargetPorts(service declared) (findings []finding) {
 		if _, err := strconv.Atoi(name); name == "" || err == nil || slices.Contains(names, name) || isOfAMesh(name) {
 			continue
 		}
-		advice := "name a " + protocolOf(port) + " port of their containers so, or give the number"
+		advice := "give that name to a " + protocolOf(port) + " port of their containers, or give the number"
 		if len(names) > 0 {
 			advice = choices(name, names)
 		}

@@ -90,7 +90,7 @@ func (k *keeper) value(d draw) (any, error) {
 		entry = kept{Value: value, Args: args}
 	}
 	if breaksOut(entry.Value) {
-		return nil, fmt.Errorf("the value that the cluster keeps for %s has a line break, which could add objects to the chart; "+
+		return nil, fmt.Errorf("the value stored in the cluster for %s has a line break, which could inject objects; "+
 			"find out who changed it, or give the chart that value", d.name)
 	}
 	entry.Public = !t.isSecret()

@@ -49,7 +49,7 @@ func checkSchema(chart *chartv2.Chart, values map[string]any) error {
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 		lines := violations(invalid, message.NewPrinter(language.English))
 		slices.Sort(lines)
-		return fmt.Errorf("the values do not fit the schema:\n  %s", strings.Join(slices.Compact(lines), "\n  "))
+		return fmt.Errorf("the values do not match the schema:\n  %s", strings.Join(slices.Compact(lines), "\n  "))
 	}
 	return err
 }

@@ -105,7 +105,7 @@ func (o Options) renderChart(chart *helm.Chart, settings helm.Options) ([]manife
 	}
 	if len(release.Deferred) > 0 {
 		return nil, fmt.Errorf("the chart %s calls %s, so its output would change from one render to the next; "+
-			"pass values that make that needless, or use helm_object, which makes such values when it deploys",
+			"set those values yourself, or use helm_object, which generates them at deploy time",
 			chart.Origin, strings.Join(release.Deferred, ", "))
 	}
 	return release.Objects, nil

@@ -29,7 +29,7 @@ func (f *flattener) enter(name string) {
 	if len(names) > 1 {
 		if chosen = indexOfName(names, name); chosen < 0 {
 			f.problems = append(f.problems, &EnvironmentError{Want: WantName, Err: fmt.Errorf(
-				"%s: the environment's name, %q, is not that of exactly one of its Tanka environments: %s",
+				"%s: the environment's name, %q, must match exactly one of the program's Tanka environments: %s",
 				f.file, name, strings.Join(names, ", "))})
 			return
 		}

@@ -89,8 +89,8 @@ func (s *scanner) renderChart(k *kustomization, entry types.HelmChart) ([]manife
 		return nil, err
 	}
 	if len(release.Deferred) > 0 {
-		return nil, fmt.Errorf("it calls %s, which only a deploy can answer. Give it those values, "+
-			"or declare it as a helm_object, which makes them once and keeps them", strings.Join(release.Deferred, ", "))
+		return nil, fmt.Errorf("it calls %s, whose results are known only at deploy time. Set those values yourself, "+
+			"or declare it as a helm_object, which generates them once and keeps them", strings.Join(release.Deferred, ", "))
 	}
 	return release.Objects, nil
 }

@@ -104,7 +104,7 @@ func ApplyPatches(objects []manifest.Object, patches []Patch, namespace string) 
 			patched = append(patched, result...)
 		}
 		if !used {
-			return nil, patch.source.Errorf("the patch fits no object; " +
+			return nil, patch.source.Errorf("the patch matches no object; " +
 				"check its kind and name against the output of `show` without it")
 		}
 		objects = patched

@@ -69,7 +69,7 @@ func TestPatches(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for patch, want := range map[string]string{
-		`{apiVersion: v1, kind: ConfigMap, metadata: {name: w}}`:              "patch.yaml:1: the patch fits no object",
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: w}}`:              "patch.yaml:1: the patch matches no object",
 		`[{op: remove, path: /data}]`:                                         "`target` and `patch`",
 		`{target: {kidn: ConfigMap}, patch: []}`:                              `unknown field "kidn"`,
 		`{target: {kind: ConfigMap}, patch: [{op: remove, path: /data/not}]}`: "patching ConfigMap web",

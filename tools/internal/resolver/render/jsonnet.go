@@ -115,7 +115,7 @@ func (j *job) jsonnetAdvice(lack *jsonnet.EnvironmentError) string {
 	var need string
 	switch lack.Want {
 	case jsonnet.WantName:
-		need = "a name that the program knows"
+		need = "one of the names that the jsonnet program expects"
 	case jsonnet.WantVariable:
 		need = fmt.Sprintf("%q in its `vars`, or --set=%s=VALUE", lack.Key, lack.Key)
 	case jsonnet.WantConfig:

@@ -92,7 +92,8 @@ func writeDeferred(w io.Writer, g *graph.Graph) error {
 		}
 	}
 	if header.Len() > 0 {
-		header.WriteString("# This file holds markers in place of the results. Deploy with the verb `apply`, not from this file.\n")
+		header.WriteString("# The results are known only at deploy time, so this file contains dummy values instead.\n" +
+			"# Do not deploy this file; run the target's `apply`.\n")
 	}
 	_, err := io.WriteString(w, header.String())
 	return err

@@ -106,7 +106,7 @@ func onlyKubeconfig(g *graph.Graph) (string, error) {
 	kubeconfig := g.Nodes[first].Cluster().Kubeconfig
 	for _, node := range g.Nodes {
 		if node.Cluster().Kubeconfig != kubeconfig {
-			return "", fmt.Errorf("%s uses the kubeconfig %s, and %s another. A bundle contains none and a run is given one, "+
+			return "", fmt.Errorf("%s uses the kubeconfig %s, but %s uses another. A bundle is deployed with a single kubeconfig, "+
 				"so tell the clusters apart by `context` or `kubeconfig_path`",
 				g.Nodes[first].Name(), kubeconfig.Name(), node.Name())
 		}

@@ -40,7 +40,7 @@ func (j *job) pinThirdParty(objects []manifest.Object) (found plan.ThirdParty, e
 			digests, err = pin.ReadLock(j.locate(*lock.File))
 		}
 		if errors.Is(err, lockfile.ErrUnreadable) {
-			found.Refusal = fmt.Sprintf("%s: %v; `bazel run %s.update` writes it afresh", lock.File.Name(), err, lock.Label)
+			found.Refusal = fmt.Sprintf("%s: %v; run `bazel run %s.update` to write it again", lock.File.Name(), err, lock.Label)
 		} else if err != nil {
 			return found, err
 		}

@@ -89,15 +89,15 @@ func (w *walker) checkBranches(value any, s *shape, at path) {
 	}
 	for _, branches := range [][]*shape{s.AnyOf, s.OneOf} {
 		if fitting, reasons := w.try(value, branches, at); len(branches) > 0 && fitting == 0 {
-			w.report(at, "fits none of the forms that the CRD allows: %s", strings.Join(reasons, "; or "))
+			w.report(at, "matches none of the schemas that the CRD allows: %s", strings.Join(reasons, "; or "))
 		}
 	}
 	if fitting, _ := w.try(value, s.OneOf, at); fitting > 1 && !slices.ContainsFunc(s.OneOf, (*shape).hasFormat) {
-		w.report(at, "fits %d of the forms in the CRD's oneOf, and must fit only one", fitting)
+		w.report(at, "matches %d of the schemas in the CRD's `oneOf`, but must match only one", fitting)
 	}
 	if s.Not != nil && !s.Not.hasFormat() {
 		if fitting, _ := w.try(value, []*shape{s.Not}, at); fitting > 0 {
-			w.report(at, "has a form that the CRD forbids")
+			w.report(at, "matches the schema that the CRD forbids with `not`")
 		}
 	}
 }

@@ -106,8 +106,8 @@ func TestCustomResources(t *testing.T) {
 		{widget("size: 1, routes: [{}, {path: /}], tags: [a, a, null]"), []string{
 			`spec.routes[1]: repeats path "/"`, "spec.tags[2]: is null", "spec.tags[1]: repeats the value",
 		}},
-		{widget("size: 1, source: {}"), []string{"spec.source: fits none of the forms that the CRD allows: git is required; or oci is required"}},
-		{widget("size: 1, source: {git: a, oci: b}"), []string{"spec.source: fits 2 of the forms"}},
+		{widget("size: 1, source: {}"), []string{"spec.source: matches none of the schemas that the CRD allows: git is required; or oci is required"}},
+		{widget("size: 1, source: {git: a, oci: b}"), []string{"spec.source: matches 2 of the schemas"}},
 		{object("example.com/v0", "Widget", ""), []string{"apiVersion: its CRD does not serve v0; use v1"}},
 	} {
 		t.Run(test.manifest, func(t *testing.T) {
