@@ -1,4 +1,4 @@
-"""The module extension that fetches charts. See docs/charts.md."""
+"""The module extension that fetches charts. See docs/reference/helm.md."""
 
 load("//helm/private:repositories.bzl", "helm_charts")
 

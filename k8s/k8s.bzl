@@ -1,4 +1,4 @@
-"""rules_k8s's WORKSPACE set-up. See docs/migrating.md."""
+"""rules_k8s's WORKSPACE set-up. See docs/guides/from-rules-k8s.md."""
 
 load("//k8s/private/compat:defaults.bzl", _k8s_defaults = "k8s_defaults")
 load("//toolchains:workspace.bzl", "k8s_register_toolchains")

@@ -1,4 +1,4 @@
-"""rules_k8s's load path for its Go dependencies. See docs/migrating.md."""
+"""rules_k8s's load path for its Go dependencies. See docs/guides/from-rules-k8s.md."""
 
 # buildifier: disable=unused-variable
 def deps(go_version = None):

@@ -1,4 +1,4 @@
-"""rules_k8s's load path for `k8s_object`. See docs/migrating.md."""
+"""rules_k8s's load path for `k8s_object`. See docs/guides/from-rules-k8s.md."""
 
 load("//k8s/private/compat:object.bzl", _k8s_object = "k8s_object")
 

@@ -26,7 +26,7 @@ helm_chart = rule(
     doc = "A Helm chart.",
     attrs = {
         "deps": attr.label_list(
-            doc = "Subcharts. Each counts as if it lay under `charts/`, in place of one of the same name there.",
+            doc = "Subcharts. Each is treated as if it were under `charts/`, and replaces a chart of the same name there.",
             providers = [HelmChartInfo],
         ),
         "srcs": attr.label_list(

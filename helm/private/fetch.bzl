@@ -16,7 +16,7 @@ helm_chart(
 def _update_advice(ctx):
     if ctx.attr.lock_file.repo_name:
         return "The lock file belongs to {}, whose owners must update it.".format(ctx.attr.lock_file.repo_name)
-    return "To lock the chart afresh, run:\n    bazel run @{}//:update -- {}".format(ctx.attr.hub, ctx.attr.key)
+    return "To update the lock file, run:\n    bazel run @{}//:update -- {}".format(ctx.attr.hub, ctx.attr.key)
 
 def _download(ctx, entry, archive):
     sha256 = entry["digest"].removeprefix("sha256:")

@@ -55,10 +55,10 @@ helm_object_rule = rule(
     implementation = _helm_object_impl,
     doc = "One release of a Helm chart. It waits and prunes as a stack does.",
     attrs = UNIT_ATTRS | {
-        "api_versions": attr.string_list(doc = "Each `GROUP/VERSION` or `GROUP/VERSION/KIND` that `.Capabilities.APIVersions` has, whatever the cluster serves."),
+        "api_versions": attr.string_list(doc = "Each `GROUP/VERSION` or `GROUP/VERSION/KIND` to put in `.Capabilities.APIVersions`, whether or not the cluster serves it."),
         "chart": attr.label(doc = "A `helm_chart`, or a packaged chart.", allow_files = True, mandatory = True),
         "include_crds": attr.bool(doc = "Whether the objects under `crds/` are applied, and upgraded.", default = True),
-        "kube_version": attr.string(doc = "The Kubernetes version whose number and built-in APIs the chart is told. The default is the environment's, else the cluster's; a build assumes 1.34.0."),
+        "kube_version": attr.string(doc = "The Kubernetes version that the chart sees in `.Capabilities`, with its built-in APIs. The default is the environment's, else the cluster's; a build assumes 1.34.0."),
         "patches": attr.label_list(
             doc = "Files of strategic merge and JSON 6902 patches, applied in order to the rendered objects.",
             allow_files = True,
@@ -66,7 +66,7 @@ helm_object_rule = rule(
         "release_name": attr.string(doc = "`.Release.Name`. The default is the target's name, with hyphens for punctuation. It may contain `{KEY}` and `$(MAKE_VAR)`."),
         "set": attr.string_dict(doc = "Values by path, as `helm --set` takes them. They may contain `{KEY}` and `$(MAKE_VAR)`."),
         "set_string": attr.string_dict(doc = "Like `set`, but each value is a string whatever it looks like."),
-        "skip_schema_validation": attr.bool(doc = "Whether to leave the values unchecked against the charts' `values.schema.json`."),
+        "skip_schema_validation": attr.bool(doc = "Whether to skip checking the values against the charts' `values.schema.json`."),
         "values": attr.label_list(doc = "Values files. Later ones win.", allow_files = True),
     },
     exec_groups = EXEC_GROUPS,
@@ -76,7 +76,7 @@ helm_object_rule = rule(
 )
 
 def helm_object(name, **kwargs):
-    """Declares a release of a chart, and its verb targets.
+    """A unit that is one release of a Helm chart. A run waits for it and prunes, as for a stack.
 
     Args:
       name: the unit's name.
@@ -117,14 +117,12 @@ _SHARED_ATTRS = [
 ]
 
 def helm_stack(name, release_name = None, **kwargs):
-    """Declares a stack of one release, and its verb targets.
-
-    The release is the unit `name.release`.
+    """A stack of one release, which is the unit `name.release`.
 
     Args:
       name: the stack's name, and by default the release's.
       release_name: as for `helm_object`.
-      **kwargs: the attributes of `helm_object`, and those of `k8s_stack` but `objects` and `ordered`.
+      **kwargs: the attributes of `helm_object`, and those of `k8s_stack` except `objects` and `ordered`.
     """
     stack = {key: kwargs.pop(key) for key in _STACK_ATTRS if key in kwargs}
     shared = {key: kwargs.pop(key) for key in _SHARED_ATTRS if key in kwargs}

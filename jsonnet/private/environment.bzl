@@ -6,7 +6,7 @@ load(":repositories.bzl", "REPOSITORY_ATTRS")
 
 JSONNET_ENVIRONMENT_ATTRS = REPOSITORY_ATTRS | {
     "jsonnet": attr.label_list(
-        doc = "Libraries or files that every jsonnet program may import. Their sources, added up, are `std.extVar('environment').config`.",
+        doc = "Libraries or files that every jsonnet program may import. Their sources, merged with `+`, are `std.extVar('environment').config`.",
         allow_files = True,
         aspects = [library_aspect],
     ),

@@ -72,11 +72,11 @@ LIBRARY_ATTRS = REPOSITORY_ATTRS | {
         allow_files = True,
     ),
     "deps": attr.label_list(
-        doc = "Libraries, ours or rules_jsonnet's. Any other target stands for its files.",
+        doc = "Libraries, ours or rules_jsonnet's. Any other target contributes its files.",
         allow_files = True,
         aspects = [library_aspect],
     ),
-    "imports": attr.string_list(doc = "Directories to search for imports, relative to the package. The last wins, and all beat those of `deps`."),
+    "imports": attr.string_list(doc = "Directories to search for imports, relative to the package. Later ones take precedence, and all of them over those of `deps`."),
 }
 
 def _jsonnet_library_impl(ctx):
@@ -99,7 +99,7 @@ jsonnet_library_rule = rule(
 )
 
 def jsonnet_library(name, **kwargs):
-    """Declares files that jsonnet programs may import.
+    """Files that jsonnet programs may import.
 
     Args:
       name: the library's name.

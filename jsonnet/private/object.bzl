@@ -40,10 +40,10 @@ jsonnet_object_rule = rule(
     doc = "Any number of objects, written in jsonnet.",
     attrs = UNIT_ATTRS | LIBRARY_ATTRS | VARIABLE_ATTRS | {
         "environment_imports": attr.string_list(
-            doc = "Import paths that the environment's libraries supply. Where there is no such file, the unit still builds, and fails when run.",
+            doc = "Import paths that the environment's libraries supply. If one is missing, the unit still builds, but fails when run.",
         ),
         "src": attr.label(
-            doc = "The program. Of a target with several files, or a directory, each file is one.",
+            doc = "The program. Given a directory or a target with several files, each file is a program.",
             allow_files = True,
             aspects = [library_aspect],
             mandatory = True,
@@ -56,7 +56,7 @@ jsonnet_object_rule = rule(
 )
 
 def jsonnet_object(name, **kwargs):
-    """Declares a unit written in jsonnet, and its verb targets.
+    """A unit of any number of objects, written in jsonnet.
 
     Args:
       name: the unit's name.

@@ -14,7 +14,8 @@ def _check(ctx, target, nodes):
     for node in nodes:
         declared = json.decode(node.json)
         if [action for action in declared.get("canary", {}).get("actions", []) if "program" in action]:
-            fail("{} has `programs`, and a bundle contains none; use `jobs`, or pass --canary-action to the applier".format(node.label))
+            fail("{} has `programs`, but a bundle cannot contain programs; ".format(node.label) +
+                 "use `jobs`, or pass --canary-action to the applier")
         if declared.get("compat", {}).get("runs_program"):
             fail(("{} is rendered by a custom `resolver`, or with `resolver_args` that need one, and a bundle contains no programs; " +
                   "use `substitutions` and `images` in its place, or leave the unit out of {}").format(node.label, target))
@@ -23,7 +24,8 @@ def _check(ctx, target, nodes):
         info = environment[K8sEnvironmentInfo]
         name = info.settings["name"]
         if name in labels:
-            fail("environments: --env could not tell {} from {}; rename one, or pack it in another bundle".format(labels[name], info.label))
+            fail("environments: {} and {} have the same name, so --env could not choose between them; ".format(labels[name], info.label) +
+                 "rename one, or pack it in another bundle")
         labels[name] = info.label
 
 def _variant(ctx, info, environment):
@@ -90,18 +92,18 @@ def _k8s_bundle_impl(ctx):
 
 k8s_bundle = rule(
     implementation = _k8s_bundle_impl,
-    doc = "Packs a target into `NAME.bundle.tar.gz`, from which the applier runs every verb without Bazel. Running it takes the same verbs, and `push`.",
+    doc = "Packs a target into `NAME.bundle.tar.gz`, which the applier can deploy without Bazel. `bazel run` on it takes every verb, and also `push`.",
     attrs = {
         "environments": attr.label_list(
-            doc = "The environments that `--env` chooses from, by name. With none, the target's own counts, or else the flag's.",
+            doc = "The environments to pack; `--env` chooses one by name. The default is the target's own environment, or else the Bazel flag's.",
             providers = [K8sEnvironmentInfo],
         ),
         "include_commit": attr.bool(
-            doc = "Whether to pack the workspace status key `STABLE_GIT_COMMIT` or `STABLE_BUILD_SCM_REVISION`, for the history.",
+            doc = "Whether to pack the workspace status key `STABLE_GIT_COMMIT` or `STABLE_BUILD_SCM_REVISION`, so that `history` shows the commit.",
             default = True,
         ),
         "include_images": attr.bool(doc = "Whether to pack the images' layers. If not, a deploy finds them by digest in a registry."),
-        "target": attr.label(doc = "The unit or group, with all below it.", cfg = enter_each_environment, mandatory = True, providers = [K8sInfo]),
+        "target": attr.label(doc = "The unit, group or stack to pack, with its dependencies.", cfg = enter_each_environment, mandatory = True, providers = [K8sInfo]),
     },
     exec_groups = EXEC_GROUPS,
     executable = True,

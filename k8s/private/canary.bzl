@@ -16,10 +16,10 @@ def canary_route(kind, name, namespace = "", baseline = "", candidate = ""):
 
     Args:
       kind: the object's kind, as `KIND` or `KIND.GROUP`.
-      name: its name.
-      namespace: its namespace, if not the workload's.
-      baseline: the path of the field that takes the baseline's weight, if there is one.
-      candidate: the path of the field that takes the candidate's. Gateway API's routes and ingress-nginx's Ingresses need neither.
+      name: the object's name.
+      namespace: the object's namespace. The default is the workload's.
+      baseline: the path of the field that holds the baseline's weight, if there is one.
+      candidate: the path of the field that holds the candidate's weight. Gateway API routes and ingress-nginx Ingresses need neither path.
 
     Returns:
       A string.
@@ -32,12 +32,12 @@ def canary_objective(name, query, min = None, max = None, min_ratio = None, max_
     """Returns an entry for a canary's `objectives`.
 
     Args:
-      name: what the tables call it.
-      query: PromQL that gives one value. `${workload}` and the other placeholders choose the version.
+      name: the objective's name in the output.
+      query: a PromQL query that returns one value. Placeholders such as `${workload}` select the candidate or the baseline.
       min: the lowest value that the candidate may have.
-      max: the highest.
-      min_ratio: the lowest, as a multiple of the baseline's value.
-      max_ratio: the highest, as such a multiple.
+      max: the highest value that the candidate may have.
+      min_ratio: the lowest value, as a multiple of the baseline's.
+      max_ratio: the highest value, as a multiple of the baseline's.
 
     Returns:
       A string.
@@ -103,18 +103,19 @@ def _actions(ctx):
 def _schedule(ctx):
     weights, loops = _weights(ctx), ctx.attr.loops
     if loops < 1 or min(ctx.attr.iterations, ctx.attr.max_failures, ctx.attr.max_inconclusive, ctx.attr.min_requests) < 0:
-        fail("`loops` must be 1 or more, and no count negative")
+        fail("`loops` must be 1 or more, and `iterations`, `max_failures`, `max_inconclusive` and `min_requests` must not be negative")
     iterations = ctx.attr.iterations or (len(weights) + loops - 1) // loops
     if iterations * loops < len(weights):
-        fail("the weights {} need {} iterations, and `iterations` times `loops` is {}".format(weights, len(weights), iterations * loops))
+        fail("the weights {} need {} iterations, and `iterations` times `loops` is {}; ".format(weights, len(weights), iterations * loops) +
+             "raise `iterations`, or remove it")
     return {"interval": ctx.attr.interval, "iterations": iterations, "loops": loops, "weights": weights}
 
 def _k8s_canary_impl(ctx):
     if ctx.attr.object[K8sInfo].kind != "unit":
-        fail("object: {} is a group; wrap the one unit that contains the Deployment".format(ctx.attr.object.label))
+        fail("object: {} is a group; set `object` to the one unit that contains the Deployment".format(ctx.attr.object.label))
     objectives = _decode(ctx, "objectives", "canary_objective")
     if not objectives:
-        fail("objectives: with none, nothing would judge the candidate")
+        fail("`objectives` is empty, so nothing would check the candidate; add a canary_objective()")
     if bool(ctx.attr.requests) != bool(ctx.attr.min_requests):
         fail("give `requests` and `min_requests` together")
     copied = [
@@ -160,9 +161,9 @@ k8s_canary_rule = rule(
     implementation = _k8s_canary_impl,
     doc = "A stack of one unit. When its Deployment's pod template changes, a candidate must meet the objectives on a share of the traffic first.",
     attrs = TARGET_ATTRS | {
-        "candidate_labels": attr.string_dict(doc = "Labels for the candidate's pods, such as an Istio subset's. With these, no label is derived and no Service made."),
+        "candidate_labels": attr.string_dict(doc = "Labels for the candidate's pods, such as an Istio subset's. If set, the canary derives no label of its own and creates no Service."),
         "deps": attr.label_list(doc = "Stacks, groups and units that must be ready first.", providers = [K8sInfo]),
-        "gitops_directory": attr.string(doc = "Export the unit into this directory of the workspace, instead of applying it. It takes `{KEY}` placeholders."),
+        "gitops_directory": attr.string(doc = "A directory of the workspace to export the unit into, instead of applying it. May contain `{KEY}`."),
         "interval": attr.string(doc = "How long each iteration lasts.", default = "1m"),
         "iterations": attr.int(doc = "How many iterations a loop has. By default, as many as the weights need."),
         "jobs": attr.label_keyed_string_dict(
@@ -170,7 +171,7 @@ k8s_canary_rule = rule(
             providers = [K8sInfo],
         ),
         "loops": attr.int(doc = "How many loops the candidate must pass.", default = 1),
-        "max_failures": attr.int(doc = "How many iterations may fail, and be done again, before the candidate is rejected."),
+        "max_failures": attr.int(doc = "How many iterations may fail and be repeated before the candidate is rejected."),
         "max_inconclusive": attr.int(
             doc = "How many iterations in a row may lack data or requests before the candidate is rejected.",
             default = 3,
@@ -184,18 +185,18 @@ k8s_canary_rule = rule(
             cfg = config.exec("host"),
             allow_files = True,
         ),
-        "prometheus": attr.string(doc = "The URL of Prometheus. It takes `{KEY}` placeholders.", mandatory = True),
+        "prometheus": attr.string(doc = "The URL of Prometheus. May contain `{KEY}`.", mandatory = True),
         "prometheus_ca": attr.label(
-            doc = "PEM certificates to trust for Prometheus, beside the system's.",
+            doc = "PEM certificates to trust for Prometheus, in addition to the system's.",
             allow_single_file = True,
         ),
         "prometheus_token_env": attr.string(doc = "The environment variable that contains a bearer token for Prometheus."),
         "ready_timeout": attr.string(doc = "Set by the macro from `timeout`."),
-        "requests": attr.string(doc = "PromQL that counts the candidate's requests."),
-        "removed": attr.string_list(doc = "The labels or ids of former dependencies, which an apply deletes once the rest is ready."),
-        "routes": attr.string_list(doc = "The objects that take the weights, each made by `canary_route`. With none, the ratio of replicas splits the traffic."),
+        "requests": attr.string(doc = "A PromQL query that counts the candidate's requests."),
+        "removed": attr.string_list(doc = "Labels or ids of former dependencies. `apply` deletes them once everything else is ready."),
+        "routes": attr.string_list(doc = "The objects that split the traffic by weight, each made by `canary_route`. If empty, the ratio of replicas splits the traffic."),
         "service": attr.string(doc = "The baseline's Service, if several select its pods."),
-        "step_weight": attr.int(doc = "By how many percent the candidate's share grows with each iteration."),
+        "step_weight": attr.int(doc = "The percentage points that each iteration adds to the candidate's traffic."),
         "weights": attr.int_list(doc = "The candidate's percentage in each iteration; the last one repeats. The default is `[10]`."),
         "workload": attr.string(doc = "The Deployment's name, if the unit has several."),
     },
@@ -206,11 +207,11 @@ k8s_canary_rule = rule(
 )
 
 def k8s_canary(name, timeout = None, **kwargs):
-    """Declares a canary, and its verb targets.
+    """A stack of one unit. When its Deployment's pod template changes, the new version must first meet the objectives on part of the traffic.
 
     Args:
       name: the canary's name.
-      timeout: how long each wait may take: for pods, an action or the reconciler. The default is `5m`.
+      timeout: how long each wait may take: for pods, a job, a program or the GitOps reconciler. The default is `5m`.
       **kwargs: `verbs`, `args` and the attributes of `k8s_canary_rule`.
     """
     with_verbs(k8s_canary_rule, name = name, ready_timeout = timeout, **kwargs)

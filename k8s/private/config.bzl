@@ -7,7 +7,7 @@ OBJECT_ATTRS = {
     "annotations": attr.string_dict(doc = "The object's annotations. Values may contain `{KEY}` and `$(MAKE_VAR)`."),
     "immutable": attr.bool(doc = "Whether the API server refuses changes to the data."),
     "labels": attr.string_dict(doc = "The object's labels. Values may contain `{KEY}` and `$(MAKE_VAR)`."),
-    "object_name": attr.string(doc = "The object's name. The default is the target's, with `-` for `_`."),
+    "object_name": attr.string(doc = "The object's name. The default is the target's name, with each `_` replaced by `-`."),
 }
 
 def expand_values(ctx, attribute):

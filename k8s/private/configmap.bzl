@@ -44,20 +44,20 @@ k8s_configmap_rule = rule(
     attrs = UNIT_ATTRS | OBJECT_ATTRS | {
         "compress": attr.string(doc = "`gzip` compresses each value, and stores it in `binaryData`.", values = ["", "gzip"]),
         "encoding": attr.string(
-            doc = "How compressed values are stored: as `gzip+base64`, which operator-registry reads, or as plain `gzip`, a quarter smaller.",
+            doc = "How compressed values are stored: as `gzip+base64`, which operator-registry reads, or as plain `gzip`, which is a quarter smaller.",
             default = "gzip+base64",
             values = ["gzip+base64", "gzip"],
         ),
         "encoding_annotation": attr.string(
-            doc = "The annotation that contains `encoding`, if the data is compressed.",
+            doc = "The annotation that records `encoding`, if the data is compressed.",
             default = "olm.contentEncoding",
         ),
         "env_files": attr.label_list(doc = "Files with a `KEY=VALUE` on each line.", allow_files = True),
-        "hash_suffix": attr.bool(doc = "Whether the name ends in a digest of the data. References in the same graph follow."),
+        "hash_suffix": attr.bool(doc = "Whether to append a hash of the data to the name. References to it from objects deployed with it are updated."),
         "keyed_files": attr.label_keyed_string_dict(doc = "Set by the macro from `files`.", allow_files = True),
         "literals": attr.string_dict(doc = "Keys and their values, which may contain `{KEY}` and `$(MAKE_VAR)`."),
         "srcs": attr.label_list(
-            doc = "Files, directories or any rule's outputs. Each file goes under its base name.",
+            doc = "Files, directories or any rule's outputs. Each file's key is its base name.",
             allow_files = True,
         ),
     },
@@ -77,7 +77,7 @@ def _with_listed(srcs, listed):
     return srcs if listed == None or type(listed) == "dict" else (srcs or []) + listed
 
 def k8s_configmap(name, files = {}, **kwargs):
-    """Declares a ConfigMap, and its verb targets.
+    """A unit that contains one ConfigMap, made from files and literals.
 
     Args:
       name: the unit's name.

@@ -8,10 +8,10 @@ _PLACEHOLDERS = " May contain `{KEY}` and `$(MAKE_VAR)`."
 DESTINATION_ATTRS = {
     "cluster": attr.string(doc = "The kubeconfig cluster to use." + _PLACEHOLDERS),
     "context": attr.string(doc = "The kubeconfig context to use." + _PLACEHOLDERS),
-    "image_chroot": attr.string(doc = "A prefix, such as `registry.example/team`, for every key of `images`." + _PLACEHOLDERS),
+    "image_chroot": attr.string(doc = "A prefix, such as `registry.example/team`, to put before every key of `images`." + _PLACEHOLDERS),
     "kubeconfig": attr.label(doc = "A kubeconfig file to use instead of the user's.", allow_single_file = True),
-    "kubeconfig_path": attr.string(doc = "The same as a path on the machine that runs the target: absolute, or starting with `~/`. May contain `$(MAKE_VAR)`."),
-    "namespace": attr.string(doc = "The namespace of objects that name none, and of the records." + _PLACEHOLDERS),
+    "kubeconfig_path": attr.string(doc = "A kubeconfig's path on the machine that runs the target: absolute, or starting with `~/`. May contain `$(MAKE_VAR)`."),
+    "namespace": attr.string(doc = "The namespace for objects that don't set one, and for the records." + _PLACEHOLDERS),
     "user": attr.string(doc = "The kubeconfig user to use." + _PLACEHOLDERS),
 }
 

@@ -77,31 +77,31 @@ k8s_environment_rule = rule(
     doc = "Says where targets go, and with which values.",
     attrs = DESTINATION_ATTRS | IMAGE_POLICY_ATTRS | JSONNET_ENVIRONMENT_ATTRS | {
         "base": attr.label(
-            doc = "An environment to start from. Maps are merged, lists are joined, and the rest is replaced.",
+            doc = "An environment to start from. Maps are merged, lists are joined, and other values are replaced.",
             providers = [K8sEnvironmentInfo],
         ),
         "borrow_from": attr.string_list(
-            doc = "Namespaces whose Services stand in for a target's dependencies, in a personal environment. The first that has a name wins.",
+            doc = "In a personal environment, the namespaces from which a target borrows its dependencies' Services. The first namespace that has a Service wins.",
         ),
         "cluster_identity": attr.string(
-            doc = "The API server's URL, or the UID of its `kube-system` namespace. Any other cluster is refused.",
+            doc = "The API server's URL, or the UID of its `kube-system` namespace. A run against any other cluster is refused.",
         ),
         "external": attr.string_list(
             # As a label_list this would be a cycle: every stack depends on the flag's environment.
-            doc = "Labels of stacks that someone else deploys here. They are checked for readiness and never written.",
+            doc = "Labels of stacks that someone else deploys here. A run checks that they are ready, and never changes them.",
         ),
         "flags_given": attr.string_list(doc = "Set by the macro, so that an explicit False overrides `base`."),
         "kube_version": attr.string(doc = "The Kubernetes version, such as `1.34`, that charts see and validation checks against."),
         "module_name": attr.string(doc = "Set by the macro."),
-        "personal": attr.bool(doc = "Whether `namespace` is one developer's own: made valid, created on first use, and followed by the manifests."),
+        "personal": attr.bool(doc = "Whether `namespace` belongs to one developer. It is then turned into a valid name and created on first use, and objects that name another namespace move into it."),
         "project": attr.string(doc = "The first part of every id. The default is the module's name."),
-        "protected": attr.bool(doc = "Whether changes need confirmation, and flags cannot change the destination."),
+        "protected": attr.bool(doc = "Whether changes need confirmation. `--namespace`, `--context`, `--cluster`, `--image-chroot` and `--set` are then refused."),
         "ttl": attr.string(doc = "How long a personal namespace may go unused before it counts as expired, such as `7d`."),
         "values": attr.label_list(
-            doc = "Helm values files for every chart, laid over the chart's own `values`.",
+            doc = "Helm values files for every chart. They override each release's own `values`.",
             allow_files = True,
         ),
-        "vars": attr.string_dict(doc = "Values for `{KEY}` placeholders and for jsonnet. They may contain stamps and make variables."),
+        "vars": attr.string_dict(doc = "Values for `{KEY}` placeholders and for jsonnet. They may contain workspace status keys and `$(MAKE_VAR)`."),
     },
     provides = [K8sEnvironmentInfo],
     toolchains = [RESOLVER],
@@ -128,9 +128,9 @@ def _declare_condition(name, base, **kwargs):
     native.config_setting(name = name + ".selected", flag_values = {flag: "yes" for flag in flags}, **kwargs)
 
 def k8s_environment(name, external = [], **kwargs):
-    """Says where targets go, and with which values.
+    """Says where targets are deployed, and with which values.
 
-    The condition `name.selected` holds, in a `select()`, in this environment and in those based on it.
+    In a `select()`, the condition `name.selected` matches this environment and those based on it.
 
     Args:
       name: the environment's name.

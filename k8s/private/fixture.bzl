@@ -86,20 +86,20 @@ k8s_fixture_test = rule(
         "context": attr.string(doc = "A kubeconfig context to use instead of devcluster. May contain `$(MAKE_VAR)`."),
         "data": attr.label_list(doc = "Further files for the test.", allow_files = True),
         "env": attr.string_dict(doc = "Environment variables, besides those of `test`. Values may contain `$(rootpath)` and `$(MAKE_VAR)`."),
-        "env_inherit": attr.string_list(doc = "Environment variables to take from where Bazel is run."),
+        "env_inherit": attr.string_list(doc = "Environment variables to inherit from the shell that runs Bazel."),
         "environment": attr.label(
-            doc = "The values to render the stack with, in place of its own environment's or the flag's. It does not choose the cluster.",
+            doc = "The environment to render the stack for, instead of its own or the Bazel flag's. It does not choose the cluster.",
             providers = [K8sEnvironmentInfo],
         ),
         "kubeconfig": attr.label(doc = "The kubeconfig of a cluster to use instead of devcluster.", allow_single_file = True),
-        "kubeconfig_path": attr.string(doc = "The same as a path on the machine that runs the test: absolute, or starting with `~/`. May contain `$(MAKE_VAR)`."),
+        "kubeconfig_path": attr.string(doc = "That kubeconfig's path on the machine that runs the test: absolute, or starting with `~/`. May contain `$(MAKE_VAR)`."),
         "node": attr.string(
             doc = "The kind of devcluster's node. A `real` one runs the containers, lets the test call Services, and takes the test out of Bazel's sandbox.",
             default = "simulated",
             values = ["real", "simulated"],
         ),
         "stack": attr.label(
-            doc = "The fixture: a stack, group or unit, with all below it.",
+            doc = "The stack, group or unit to deploy, with its dependencies.",
             cfg = enter_environment,
             mandatory = True,
             providers = [K8sInfo],
@@ -123,7 +123,7 @@ k8s_fixture_test = rule(
 )
 
 def k8s_test(name, **kwargs):
-    """Declares a test that runs against a deployed stack, on devcluster unless it names a cluster.
+    """Applies a stack to a new namespace, runs a test against it, and cleans up. It uses devcluster unless you name a cluster.
 
     Args:
       name: the test's name.

@@ -51,13 +51,13 @@ _k8s_golden_update = rule(
 )
 
 def k8s_golden_test(name, target, golden = None, environment = None, ignore_digests = False, **kwargs):
-    """Declares a test that compares a render with a checked-in file, and the target `name.update` that writes the file.
+    """A test that compares rendered manifests with a checked-in file. The target `name.update` writes the file.
 
     Args:
       name: the test's name.
-      target: the stack, group or unit to render, with all below it.
+      target: the stack, group or unit to render, with its dependencies.
       golden: the file's path in this package, by default `name.yaml`. It need not exist.
-      environment: the environment to render for, in place of the target's own or the flag's.
+      environment: the environment to render for, instead of the target's own or the Bazel flag's.
       ignore_digests: whether to leave images' digests out, so that a change of code does not change the file.
       **kwargs: the attributes of every test, such as `tags`.
     """
@@ -67,7 +67,7 @@ def k8s_golden_test(name, target, golden = None, environment = None, ignore_dige
         fail("golden = {} must be a path in this package, such as \"testdata/prod.yaml\"".format(repr(golden)))
     for package in native.subpackages(include = ["**"], allow_empty = True) if "/" in path else []:
         if path.startswith(package + "/"):
-            fail("golden = {} lies in the package below, {}; declare the test there".format(repr(golden), package))
+            fail("golden = {} is in the subpackage {}; declare the test there".format(repr(golden), package))
 
     helper = {key: kwargs[key] for key in _SHARED_ATTRS if key in kwargs} | {"tags": ["manual"], "testonly": True}
     if environment:

@@ -14,7 +14,7 @@ k8s_objects_rule = rule(
     implementation = _k8s_objects_impl,
     doc = "Units and groups, applied in list order and deleted in reverse.",
     attrs = TARGET_ATTRS | {
-        "objects": attr.label_list(doc = "The members, in order.", providers = [K8sInfo]),
+        "objects": attr.label_list(doc = "The members, in order. The macro treats a dict as a `select()`.", providers = [K8sInfo]),
     },
     exec_groups = EXEC_GROUPS,
     executable = True,
@@ -23,11 +23,11 @@ k8s_objects_rule = rule(
 )
 
 def k8s_objects(name, objects, **kwargs):
-    """Declares a list of units and groups, and its verb targets.
+    """A group of units and other groups, applied in list order and deleted in reverse.
 
     Args:
       name: the group's name.
-      objects: the members, in order. A dict is taken for a `select()`.
+      objects: the members, in order. A dict is treated as a `select()`.
       **kwargs: `verbs`, `args` and the attributes of `k8s_objects_rule`.
     """
     with_verbs(k8s_objects_rule, name = name, objects = select(objects) if type(objects) == "dict" else objects, **kwargs)
@@ -51,17 +51,17 @@ k8s_stack_rule = rule(
     doc = "Units that are applied together, once the stack's dependencies are ready.",
     attrs = TARGET_ATTRS | {
         "deps": attr.label_list(
-            doc = "Stacks, groups and units that must be ready first. Their order means nothing.",
+            doc = "Stacks, groups and units that must be ready first. Their order doesn't matter.",
             providers = [K8sInfo],
         ),
-        "max_parallel": attr.int(doc = "How many workloads in and below this stack may be rolling out at once; 0 for no limit."),
-        "objects": attr.label_list(doc = "The stack's own units, applied as one set in tiers.", providers = [K8sInfo]),
+        "max_parallel": attr.int(doc = "How many workloads of this stack and its dependencies may be rolling out at once; 0 for no limit."),
+        "objects": attr.label_list(doc = "The stack's own units. Their objects are applied together, ordered by kind.", providers = [K8sInfo]),
         "ordered": attr.bool(doc = "Whether to apply `objects` in list order, each ready before the next starts."),
         "prune": attr.bool(doc = "Whether to delete what the stack no longer declares.", default = True),
         # Bazel crashes on a selectable attribute that is called `timeout`.
         "ready_timeout": attr.string(doc = "Set by the macro from `timeout`."),
-        "ready_when": attr.string_dict(doc = "For `KIND`, `KIND.GROUP` or `KIND/NAME`, a CEL expression that is true once the object is ready."),
-        "removed": attr.string_list(doc = "The labels or ids of former dependencies, which an apply deletes once the rest is ready."),
+        "ready_when": attr.string_dict(doc = "Maps `KIND`, `KIND.GROUP` or `KIND/NAME` to a CEL expression that is true once the object is ready."),
+        "removed": attr.string_list(doc = "Labels or ids of former dependencies. `apply` deletes them once everything else is ready."),
     },
     exec_groups = EXEC_GROUPS,
     executable = True,
@@ -70,7 +70,7 @@ k8s_stack_rule = rule(
 )
 
 def k8s_stack(name, timeout = None, **kwargs):
-    """Declares a stack, and its verb targets.
+    """Units that are applied together once the stack's dependencies are ready. A run waits for them, and prunes.
 
     Args:
       name: the stack's name.

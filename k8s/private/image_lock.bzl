@@ -51,13 +51,13 @@ _image_lock_update = rule(
 )
 
 def k8s_image_lock(name, targets, file = None, environments = [], args = [], visibility = ["//visibility:public"], **kwargs):
-    """Declares a lock of third-party images, for `image_lock`, and the target `name.update` that writes it.
+    """A lock file of third-party image digests, for the attribute `image_lock`. The target `name.update` writes it.
 
     Args:
       name: the lock's name.
-      targets: the units and stacks whose images it pins, with all below them.
+      targets: the units and stacks whose images it pins, with their dependencies.
       file: the lock file's path in this package, by default `name.lock.json`. It need not exist.
-      environments: the environments that the targets are deployed to by flag. With none, the flag's own counts.
+      environments: every environment that you select for these targets with the Bazel flag. The default is the one selected now.
       args: arguments that `bazel run` passes to the update.
       visibility: the visibility of both targets.
       **kwargs: common attributes for the update, such as `testonly`.

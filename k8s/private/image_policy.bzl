@@ -12,13 +12,13 @@ K8sImageLockInfo = provider(
 
 IMAGE_POLICY_ATTRS = {
     "allow_unpinned_images": attr.string_list(
-        doc = "Third-party references or repositories, as the manifests write them, that are neither locked nor required to be pinned.",
+        doc = "References or repositories, as the manifests write them, to exempt from `image_lock` and `require_pinned_images`.",
     ),
     "image_lock": attr.label(
-        doc = "The `k8s_image_lock` that pins third-party tags. A unit's comes before its environment's.",
+        doc = "The `k8s_image_lock` that pins third-party tags. A unit's lock takes precedence over its environment's.",
         providers = [K8sImageLockInfo],
     ),
-    "require_pinned_images": attr.bool(doc = "Whether an image with no digest fails the build. It applies if the unit or its environment sets it."),
+    "require_pinned_images": attr.bool(doc = "Whether an image with no digest fails the build. Either the unit or its environment may set it."),
 }
 
 def image_policy(ctx, base = {}):

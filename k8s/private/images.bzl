@@ -18,7 +18,7 @@ IMAGE_ATTRS = IMAGE_POLICY_ATTRS | {
         cfg = leave_environment,
     ),
     "keep_image_tags": attr.bool(doc = "Whether to pin as `repository:tag@digest`, not `repository@digest`."),
-    "pin_embedded_images": attr.bool(doc = "Whether to pin references inside longer strings too."),
+    "pin_embedded_images": attr.bool(doc = "Whether to also pin image references that are part of a longer string."),
 }
 
 # buildifier: disable=unnamed-macro

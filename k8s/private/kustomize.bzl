@@ -81,7 +81,7 @@ k8s_kustomize_rule = rule(
             mandatory = True,
         ),
         "srcs": attr.label_list(
-            doc = "All that the kustomization refers to: files, any rule's outputs, and bases as filegroups or `k8s_kustomize` targets.",
+            doc = "Everything that the kustomization refers to: files, any rule's outputs, and bases as filegroups or `k8s_kustomize` targets.",
             allow_files = True,
         ),
     },
@@ -92,7 +92,7 @@ k8s_kustomize_rule = rule(
 )
 
 def k8s_kustomize(name, kustomization = "kustomization.yaml", **kwargs):
-    """Declares a unit that kustomize builds, and its verb targets.
+    """A unit of the objects that `kustomize build` prints.
 
     Args:
       name: the unit's name.

@@ -17,7 +17,7 @@ k8s_object_rule = rule(
     attrs = UNIT_ATTRS | {
         "kind": attr.string(doc = "Ignored. rules_k8s needed it for `describe`."),
         "srcs": attr.label_list(doc = "Files, directories or any rule's outputs.", allow_files = True),
-        "template": attr.label(doc = "One file.", allow_single_file = True),
+        "template": attr.label(doc = "One file, as in rules_k8s. It is read before `srcs`.", allow_single_file = True),
     },
     exec_groups = EXEC_GROUPS,
     executable = True,
@@ -26,7 +26,7 @@ k8s_object_rule = rule(
 )
 
 def k8s_object(name, **kwargs):
-    """Declares a unit of YAML or JSON, and its verb targets.
+    """A unit of any number of objects, written in YAML or JSON.
 
     Args:
       name: the unit's name.

@@ -1,7 +1,7 @@
 """What the rules pass to each other."""
 
 K8sInfo = provider(
-    doc = "A unit or a group of units, and all below it. A rule that forwards it can stand wherever the original can.",
+    doc = "A unit or a group of units, and all below it. A rule that forwards it can be used wherever the original can.",
     fields = {
         "label": "str: the target's label, as the plan writes it.",
         "kind": "str: `unit`, `objects` or `stack`.",

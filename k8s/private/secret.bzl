@@ -13,7 +13,7 @@ def _check(ctx):
     if ctx.attr.substitutions:
         fail("substitutions: a k8s_secret has no text to replace; write {KEY} in its attributes")
     if ctx.attr.sops_keys and not ctx.attr.sops:
-        fail("sops_keys chooses from a file; name that in `sops`")
+        fail("`sops_keys` is set without `sops`; set `sops` to the encrypted file")
     for key, path in ctx.attr.files.items():
         if path.startswith((":", "//", "@")):
             fail("files[{}] is a label, but Bazel must not see the file; give its path from the workspace's root".format(repr(key)))
@@ -43,14 +43,14 @@ k8s_secret_rule = rule(
     implementation = _k8s_secret_impl,
     doc = "A Secret that takes its values at deploy time, so that no build output contains them.",
     attrs = UNIT_ATTRS | OBJECT_ATTRS | {
-        "env": attr.string_dict(doc = "Keys, and the names of the environment variables that contain their values."),
-        "files": attr.string_dict(doc = "Keys, and the paths of the files that contain their values: absolute, from `~/`, or from the workspace's root. They are not labels."),
+        "env": attr.string_dict(doc = "Maps each key to the environment variable that contains its value."),
+        "files": attr.string_dict(doc = "Maps each key to the path, not the label, of the file that contains its value: absolute, starting with `~/`, or relative to the workspace's root."),
         "generated_lengths": attr.string_dict(doc = "Set by the macro from `generate`."),
         "sops": attr.label(
             doc = "A file that SOPS has encrypted: a map of values, or a Secret's manifest.",
             allow_single_file = True,
         ),
-        "sops_keys": attr.string_dict(doc = "Keys, and the dotted paths of their values in `sops`. The default is all of its values."),
+        "sops_keys": attr.string_dict(doc = "Maps each key to the dotted path of its value in `sops`. The default is every value in the file."),
         "type": attr.string(doc = "The Secret's type.", default = "Opaque"),
     },
     exec_groups = EXEC_GROUPS,
@@ -60,12 +60,12 @@ k8s_secret_rule = rule(
 )
 
 def k8s_secret(name, generate = {}, **kwargs):
-    """Declares a Secret, and its verb targets.
+    """A unit of one Secret. Its values are read at deploy time, so no build output contains them. It refuses `substitutions`.
 
     Args:
       name: the unit's name.
-      generate: a dict from a key to the length of a random value, which the first deploy makes and later ones keep.
-        In a list, each key gets 32 characters.
+      generate: a dict from a key to the length of a random value, which the first deploy generates and later ones keep.
+        Given a list of keys, each gets 32 characters.
       **kwargs: `verbs`, `args` and the attributes of `k8s_secret_rule`.
     """
     if type(generate) == "list":

@@ -17,13 +17,13 @@ TOOLCHAINS = [RESOLVER]
 TARGET_ATTRS = DESTINATION_ATTRS | CONFIGURATION_ATTRS | {
     "declared_name": attr.string(doc = "Set by the macro, if `environment` has it declare the target under another name."),
     "environment": attr.label(
-        doc = "The environment of this target and all below it, unless a target above names one.",
+        doc = "The environment of this target and everything below it. If a target above also names one, that one wins.",
         providers = [K8sEnvironmentInfo],
     ),
     "id": attr.string(doc = "The target's name in the cluster's records. The default is `PROJECT//package:name`."),
     "module_name": attr.string(doc = "Set by the macro."),
-    "moved_from": attr.string_list(doc = "The target's earlier labels or ids, whose record, history and holds it takes over. `namespace/NAME` names a namespace whose copy of it goes."),
-    "restart_on_config": attr.bool(doc = "Whether workloads roll when a ConfigMap or Secret that they use changes. It covers the workloads and the configuration in this target."),
+    "moved_from": attr.string_list(doc = "The target's earlier labels or ids, whose record, history and holds it takes over. `namespace/NAME` names an earlier namespace, from which the target is deleted."),
+    "restart_on_config": attr.bool(doc = "Whether workloads restart when a ConfigMap or Secret that they use changes. It covers the workloads, ConfigMaps and Secrets in this target."),
 }
 
 def declared_label(ctx):

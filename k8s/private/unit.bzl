@@ -6,8 +6,8 @@ load(":plan.bzl", "file_json", "file_ref", "write_json")
 load(":target.bzl", "TARGET_ATTRS", "declare_target")
 
 UNIT_ATTRS = TARGET_ATTRS | IMAGE_ATTRS | {
-    "ignore_fields": attr.string_list(doc = "Paths of fields, such as `spec.replicas`, whose changes in the cluster are neither reported nor reverted. `KIND:` or `KIND/NAME:` may lead."),
-    "substitutions": attr.string_dict(doc = "Text to replace in the manifests. Values may contain `{KEY}` and `$(MAKE_VAR)`."),
+    "ignore_fields": attr.string_list(doc = "Paths of fields, such as `spec.replicas`, whose changes in the cluster are neither reported nor reverted. Prefix a path with `KIND:` or `KIND/NAME:` to limit it to those objects."),
+    "substitutions": attr.string_dict(doc = "Maps text in the manifests to its replacement. Values may contain `{KEY}` and `$(MAKE_VAR)`."),
     "validate": attr.bool(
         doc = "Whether the build and the verb `validate` check the objects, here and in every stack that contains them.",
         default = True,

@@ -5,14 +5,14 @@ load(":target.bzl", "EXEC_GROUPS", "TOOLCHAINS")
 load(":unit.bzl", "UNIT_ATTRS")
 
 def unit_rule(*, implementation, attrs = {}, exec_groups = {}, provides = [], toolchains = [], **kwargs):
-    """Is `rule()` with all that a unit needs added.
+    """Defines your own kind of unit: calls `rule()` with everything that a unit needs added.
 
     Args:
       implementation: a function that returns the providers of `yaml_unit`, and any of its own.
-      attrs: attributes beside those of every unit.
-      exec_groups: execution groups beside ours, which is `host`.
-      provides: providers beside `K8sInfo`.
-      toolchains: toolchain types beside the resolver's.
+      attrs: attributes in addition to those of every unit.
+      exec_groups: execution groups in addition to ours, which is `host`.
+      provides: providers in addition to `K8sInfo`.
+      toolchains: toolchain types in addition to the resolver's.
       **kwargs: other arguments of `rule()`, such as `doc`.
 
     Returns:

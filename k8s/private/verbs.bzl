@@ -66,10 +66,11 @@ def user_rule_with_verbs(rule, *, name, verbs = None, images = None, args = [], 
     Args:
       rule: the rule to call.
       name: the target's name.
-      verbs: the verbs that get a target `name.VERB`; None for the default set.
-      images: for a unit, a dict from the reference in the manifests to an image's label.
+      verbs: the verbs that get a target `name.VERB`. The default is `apply`, `create`, `delete`, `describe`, `diff`, `replace`, `resolve`
+        and `show`; `k8s_stack` and `helm_stack` add `dev`, `logs`, `rollback` and `status`.
+      images: maps each image reference in the manifests to the label of the image that Bazel builds.
       args: arguments that `bazel run` passes to the verb targets.
-      verbs_without_args: the verbs whose targets don't get them.
+      verbs_without_args: the verbs whose targets don't get `args`.
       **kwargs: the rule's other attributes.
     """
 

@@ -77,7 +77,7 @@ tidy() {
   echo "$module" >MODULE.bazel
   on_starlark buildifier -lint=fix "$WARNINGS"
   reference=$(go run ./scripts/reference)
-  echo "$reference" >docs/reference.md
+  echo "$reference" >docs/reference/rules.md
 }
 
 # check NAME COMMAND...: notes a failure and goes on, so that one run shows them all.

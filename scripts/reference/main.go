@@ -1,4 +1,4 @@
-// Command reference prints docs/reference.md from the documentation in the public .bzl files, and
+// Command reference prints docs/reference/rules.md from the documentation in the public .bzl files, and
 // fails if any is missing. `./dev tidy` runs it in the checkout's root.
 package main
 
@@ -70,5 +70,5 @@ func generate(files fs.FS) (string, error) {
 			sections = append(sections, current)
 		}
 	}
-	return markdown(sections), errors.Join(problems...)
+	return markdown(sections, e.sharedAttributes()), errors.Join(problems...)
 }

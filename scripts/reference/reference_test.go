@@ -14,12 +14,12 @@ func TestTheReferenceIsCurrent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := os.ReadFile("../../docs/reference.md")
+	got, err := os.ReadFile("../../docs/reference/rules.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	if diff := cmp.Diff(string(got), want); diff != "" {
-		t.Errorf("docs/reference.md is stale; run ./dev tidy (-committed +current):\n%s", diff)
+		t.Errorf("docs/reference/rules.md is stale; run ./dev tidy (-committed +current):\n%s", diff)
 	}
 }
 
@@ -64,6 +64,24 @@ func TestMissingDocumentationFails(t *testing.T) {
 	} {
 		if _, err := generateFrom(strings.Replace(thing, removed, "", 1)); err == nil || err.Error() != want {
 			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
+
+func TestSharedAttributesAreListedOnce(t *testing.T) {
+	page, err := generate(fstest.MapFS{
+		"k8s/private/destination.bzl": {Data: []byte(
+			`DESTINATION_ATTRS = {"cluster": attr.string(doc = "Any cluster."), "user": attr.string(doc = "Any user.")}`)},
+		"k8s/defs.bzl": {Data: []byte(`load("//k8s/private:destination.bzl", "DESTINATION_ATTRS")
+plain = rule(doc = "Plain.", attrs = DESTINATION_ATTRS)
+special = rule(doc = "Special.", attrs = DESTINATION_ATTRS | {"user": attr.string(doc = "Its own user.")})`)},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for text, want := range map[string]int{"Any cluster.": 1, "Any user.": 1, "Its own user.": 1, "(#destination-attributes)": 2} {
+		if got := strings.Count(page, text); got != want {
+			t.Errorf("%q occurs %d times, want %d, in:\n%s", text, got, want, page)
 		}
 	}
 }

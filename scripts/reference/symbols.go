@@ -17,6 +17,8 @@ type symbol struct {
 	name, kind, doc, returns string
 	at                       syntax.Position
 	rows                     []row
+	// shared has the titles of the attribute sets that it takes beside rows.
+	shared []string
 }
 
 // A row is an attribute, a parameter or a provider's field.
@@ -50,7 +52,7 @@ func (e *evaluator) describe(name string, value starlark.Value) []symbol {
 		if !slices.Contains([]string{"aspect", "module_extension", "provider", "repository_rule", "rule", "tag_class"}, value.name) {
 			return nil
 		}
-		rows := append(attributes(value), fields(value)...)
+		rows := append(attributeRows(value.kwargs["attrs"]), fields(value)...)
 		symbols = append(symbols, symbol{
 			name: name, kind: strings.ReplaceAll(value.name, "_", " "), doc: docOf(value), at: value.at, rows: rows,
 		})
@@ -69,8 +71,8 @@ func docOf(c *call) string {
 	return dedent(text(c.kwargs["doc"]))
 }
 
-func attributes(rule *call) (rows []row) {
-	attrs := entries(rule.kwargs["attrs"])
+func attributeRows(dict starlark.Value) (rows []row) {
+	attrs := entries(dict)
 	for _, name := range attrs.Keys() {
 		attr, ok := attrs[name].(*call)
 		if !ok || strings.HasPrefix(name, "_") || strings.HasPrefix(docOf(attr), hidden) {
@@ -78,7 +80,7 @@ func attributes(rule *call) (rows []row) {
 		}
 		rows = append(rows, row{
 			name:     name,
-			kind:     strings.ReplaceAll(strings.TrimPrefix(attr.name, "attr."), "_", " "),
+			kind:     strings.TrimPrefix(attr.name, "attr."),
 			fallback: shownDefault(attr.kwargs["default"]),
 			doc:      docOf(attr),
 			required: attr.kwargs["mandatory"] == starlark.True,
@@ -116,7 +118,7 @@ func (e *evaluator) function(name string, f *starlark.Function) symbol {
 	if f.NumParams() == 0 {
 		return s
 	}
-	if first, _ := f.Param(0); first == "name" {
+	if first, _ := f.Param(0); first == "name" && doc.returns == "" {
 		s.kind = "macro"
 	}
 	if !f.HasKwargs() {
@@ -128,18 +130,24 @@ func (e *evaluator) function(name string, f *starlark.Function) symbol {
 	var wrapped, verbs []row
 	for _, match := range quoted.FindAllStringSubmatch(s.rows[last].doc, -1) {
 		if rule, ok := f.Globals()[match[1]].(*call); ok && rule.name == "rule" {
-			wrapped = append(wrapped, attributes(rule)...)
-			if !strings.Contains(s.doc, docOf(rule)) {
-				s.doc = docOf(rule) + "\n\n" + s.doc
-			}
-		} else if withVerbs, ok := e.modules[verbsFile]["user_rule_with_verbs"].(*starlark.Function); ok {
-			verbs = append(verbs, slices.DeleteFunc(parameters(withVerbs), func(r row) bool { return r.name != match[1] })...)
+			wrapped = append(wrapped, attributeRows(rule.kwargs["attrs"])...)
+		} else {
+			verbs = append(verbs, e.verbParameter(match[1])...)
 		}
 	}
 	if len(wrapped) > 0 {
 		s.rows = merge(s.rows[:last], append(wrapped, verbs...))
 	}
 	return s
+}
+
+// verbParameter returns the parameter of user_rule_with_verbs that has a name, if there is one.
+func (e *evaluator) verbParameter(name string) []row {
+	withVerbs, ok := e.modules[verbsFile]["user_rule_with_verbs"].(*starlark.Function)
+	if !ok {
+		return nil
+	}
+	return slices.DeleteFunc(parameters(withVerbs), func(r row) bool { return r.name != name })
 }
 
 func parameters(f *starlark.Function) (rows []row) {
@@ -165,9 +173,11 @@ func merge(own, passed []row) []row {
 			own = append(own, r)
 		}
 	}
-	slices.SortFunc(own[1:], func(a, b row) int { return cmp.Compare(a.name, b.name) })
+	slices.SortFunc(own[1:], byName)
 	return own
 }
+
+func byName(a, b row) int { return cmp.Compare(a.name, b.name) }
 
 // undocumented returns an error for each part of s that lacks documentation.
 func (s symbol) undocumented() (problems []error) {

@@ -1,7 +1,7 @@
 """rules_k8s's kubectl toolchain, for rules of yours that use it. Ours need no kubectl."""
 
 KubectlInfo = provider(
-    doc = "Where kubectl is. The target, if there is one, comes before the path.",
+    doc = "Where kubectl is. The target, if set, takes precedence over the path.",
     fields = {
         "tool_path": "str: kubectl's path on the host, or empty.",
         "tool_target": "Target or None: a target whose first file is kubectl.",

@@ -62,14 +62,14 @@ def _k8s_defaults_impl(ctx):
 
 k8s_defaults = repository_rule(
     implementation = _k8s_defaults_impl,
-    doc = """Generates `@NAME//:defaults.bzl`, whose macro `NAME` is a rule of ours with defaults.
+    doc = """Generates `@NAME//:defaults.bzl`, whose macro `NAME` calls one of our rules with default attributes.
 
 A call may override any of them. Labels are resolved in the calling package.
 """,
     attrs = {name: attr.string(doc = "The default for `{}`.".format(name)) for name in _STRINGS} | {
         "attrs": attr.string_dict(doc = "Defaults for any other attributes, each as JSON."),
         "kubeconfig": attr.string(doc = "The label of a kubeconfig, or its path on the host: absolute, or starting with `~/`."),
-        "load_from": attr.label(doc = "The file that has `rule`, if not the usual one."),
+        "load_from": attr.label(doc = "The file to load `rule` from, if not the usual one."),
         "macro_name": attr.string(doc = "The macro's name, if not the repository's."),
         "rule": attr.string(doc = "The rule or macro to wrap.", default = "k8s_object"),
     },

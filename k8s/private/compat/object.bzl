@@ -41,7 +41,7 @@ def _k8s_object_impl(ctx):
     program, runfiles, volatile = None, ctx.runfiles(), None
     if ctx.attr.resolver.label != _STOCK_RESOLVER or [arg for arg in args if arg not in _ALLOW_UNUSED + _NO_PUSH]:
         if ctx.attr.require_pinned_images:
-            fail("`require_pinned_images` cannot check what a resolver program prints; remove one of the two")
+            fail("`require_pinned_images` cannot check what a resolver program prints; remove it, or remove `resolver` and `resolver_args`")
         program, runfiles = _program(ctx)
     elif any([is_volatile(key) for key in keys]):
         # Bazel reruns no action for a volatile key, while rules_k8s saw its value of the moment.
@@ -108,7 +108,7 @@ def _from_python_format(text):
     ])
 
 def k8s_object(name, **kwargs):
-    """Declares a unit and its verb targets, as rules_k8s's macro does.
+    """A unit of one template, which treats stamps and resolvers as rules_k8s does.
 
     Args:
       name: the unit's name.

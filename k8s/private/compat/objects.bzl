@@ -20,7 +20,7 @@ def _sequence(ctx, verb, members):
     """Returns the providers of a target that runs each member's executable."""
     for member in members:
         if not member[DefaultInfo].files_to_run.executable:
-            fail("objects: {} is neither one of our targets nor an executable".format(member.label))
+            fail("objects: {} is neither a rules_k8s_stack target nor an executable; remove it, or wrap its files in a k8s_object".format(member.label))
     executables = [member[DefaultInfo].files_to_run.executable for member in members]
     file = write_json(ctx, ctx.label.name + ".sequence.json", {
         "label": label_string(ctx.label),
@@ -92,11 +92,11 @@ def _sibling(member, suffix):
     return label.same_package_label(label.name + suffix)
 
 def k8s_objects(name, objects, verbs = None, args = [], **kwargs):
-    """Declares a group and its verb targets, as rules_k8s's macro does.
+    """A group whose members may also be plain executables, as in rules_k8s.
 
     Args:
       name: the group's name.
-      objects: the members, in order. A dict is taken for a `select()`.
+      objects: the members, in order. A dict is treated as a `select()`.
       verbs: the verbs that get a target `name.VERB`; None for the default set.
       args: arguments that `bazel run` passes to every target of the group.
       **kwargs: the other attributes of our `k8s_objects`.
