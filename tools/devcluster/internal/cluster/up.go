@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"rules_k8s_stack/tools/devcluster/internal/controlplane"
+	"rules_k8s_stack/tools/internal/base/command"
 	"rules_k8s_stack/tools/internal/base/process"
 )
 
@@ -74,8 +75,8 @@ func Up(ctx context.Context, dir Dir, options Options) (node Node, started bool,
 func existing(dir Dir, wanted NodeKind) (node Node, started bool, err error) {
 	node.Kind = dir.nodeKind()
 	if wanted != Auto && wanted != node.Kind {
-		err = fmt.Errorf("a cluster with a %s node is running in %s; to replace it, first run: devcluster down %[2]s",
-			node.Kind, dir)
+		err = fmt.Errorf("a cluster with a %s node is running in %s; to replace it, first run `%s`",
+			node.Kind, dir, command.Join(os.Args[0], "down", string(dir)))
 	}
 	return node, false, err
 }

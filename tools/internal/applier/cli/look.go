@@ -153,7 +153,7 @@ func describe(ctx context.Context, in *invocation) error {
 // showDeployed always masks, unlike a `show` of sources: whoever has those has the values already.
 func showDeployed(ctx context.Context, in *invocation) error {
 	if in.objectsOnly {
-		return fmt.Errorf("%s needs the manifests; add -f, or run `show --id %s`", in.verb.name, in.id)
+		return fmt.Errorf("%s needs the manifests; add -f, or run `%s`", in.verb.name, in.deploy.Command.For("show"))
 	}
 	survey, err := in.survey(ctx)
 	if err != nil {

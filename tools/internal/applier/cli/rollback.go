@@ -51,6 +51,9 @@ func rollBack(ctx context.Context, in *invocation) error {
 		return err
 	}
 	in.deploy.Hold = hold
+	if in.built == nil && in.id == "" { // Only the argument names the target.
+		in.deploy.Command = in.deploy.Command.With("--id=" + wish.Of)
+	}
 	restoring, err := in.planRollback(ctx, wish)
 	if err != nil {
 		return err
