@@ -6,14 +6,21 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
+	"sync"
 )
 
 // Hash returns a short digest of JSON data, the same for equal data. Digests are stored, so
 // it must stay that of the line that a json.Encoder writes.
 func Hash(value any) string {
-	sum := sha256.Sum256(append(appendJSON(make([]byte, 0, 1024), value), '\n'))
+	text := hashBuffers.Get().(*[]byte)
+	defer hashBuffers.Put(text)
+	*text = append(appendJSON((*text)[:0], value), '\n')
+	sum := sha256.Sum256(*text)
 	return hex.EncodeToString(sum[:12])
 }
+
+var hashBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // appendJSON walks maps and lists itself, since json.Marshal is several times slower at that.
 func appendJSON(text []byte, value any) []byte {
@@ -22,6 +29,10 @@ func appendJSON(text []byte, value any) []byte {
 		if !needsEscapes(value) {
 			return appendQuoted(text, value)
 		}
+	case int64:
+		return strconv.AppendInt(text, value, 10)
+	case bool:
+		return strconv.AppendBool(text, value)
 	case []any:
 		if len(value) > 0 {
 			text = append(text, '[')

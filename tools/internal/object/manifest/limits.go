@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -43,6 +44,9 @@ func checkChunks(file string, chunks []chunk) error {
 
 // mayHaveAliases spares most files a second parse: in them, no * is followed by the same byte as an &.
 func mayHaveAliases(text []byte) bool {
+	if bytes.IndexByte(text, '&') < 0 || bytes.IndexByte(text, '*') < 0 {
+		return false
+	}
 	var startsAnchor [256]bool
 	for i := 1; i < len(text); i++ {
 		switch before, b := text[i-1], text[i]; {

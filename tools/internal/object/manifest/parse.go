@@ -46,7 +46,9 @@ func ParseDocuments(file string, data []byte) ([]Document, error) {
 		}
 	}
 	// YAML's flow style starts like JSON, so JSON's complaint counts only for a .json file.
-	documents, err := decodeAll(file, splitYAML(text), decodeYAML)
+	chunks := splitYAML(text)
+	decodeTogether(chunks)
+	documents, err := decodeAll(file, chunks, decodeYAML)
 	if err != nil && jsonErr != nil && strings.HasSuffix(file, ".json") {
 		return nil, jsonErr
 	}
@@ -118,6 +120,9 @@ func decodeJSON(file string, c chunk) (any, error) {
 }
 
 func decodeYAML(file string, c chunk) (any, error) {
+	if c.decoded != nil {
+		return c.decoded, oddIndentation(file, c)
+	}
 	if value, ok := decodePlain(c.text); ok && !deeperThan(limits.Nesting, value) && trailingContent(c) == nil {
 		return value, oddIndentation(file, c)
 	}

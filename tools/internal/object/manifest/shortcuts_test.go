@@ -73,3 +73,30 @@ func TestPlainYAMLIsReadAsKubectlReadsIt(t *testing.T) {
 		t.Errorf("only %d documents took the short way", taken)
 	}
 }
+
+func TestDocumentsAreReadTogetherAsTheyAreAlone(t *testing.T) {
+	lines := []string{
+		"---", "---", "---", "a: 1", "a: 1", "b: [x, {y: z}]", "c: |+", "  text", "", "# note", "--- # note", "...", "%YAML 1.1",
+		"d: 'open", "e: [", "f: &x 1", "g: *x", "h: 1.5", "  i: 2", "- j", "--- k", "? l", "<<: {m: 1}", "n: a\u2028---\u2028o: 1",
+	}
+	r, taken := rand.New(rand.NewPCG(3, 4)), 0
+	for range 3000 {
+		var text []byte
+		for range 16 {
+			text = append(append(text, lines[r.IntN(1+r.IntN(len(lines)))]...), '\n')
+		}
+		together := splitYAML(text)
+		decodeTogether(together)
+		for i, alone := range splitYAML(text) {
+			if got := together[i].decoded; got != nil {
+				taken++
+				if want, err := decodeYAML("f.yaml", alone); err != nil || !reflect.DeepEqual(got, want) {
+					t.Fatalf("document %d of %q: got %#v, want %#v (%v)", i, text, got, want, err)
+				}
+			}
+		}
+	}
+	if taken < 1000 {
+		t.Errorf("only %d documents were read together", taken)
+	}
+}

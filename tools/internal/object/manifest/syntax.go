@@ -87,10 +87,7 @@ const oddBreaks = "\u0085\u2028\u2029"
 // trailingContent catches what the parser would silently drop: it stops reading
 // at the end of a first node that is in flow style or indented, and at a directive or a marker.
 func trailingContent(c chunk) error {
-	first := bytes.SplitN(c.text, []byte("\n"), c.content-c.start+2)[c.content-c.start]
-	mayEndEarly := bytes.Contains(c.text, []byte("\n%")) ||
-		bytes.Contains(c.text, []byte("\n...")) || containsAny(c.text, oddBreaks)
-	if startsWithKey(first) && !mayEndEarly {
+	if c.isOneBlockMap() {
 		return nil
 	}
 	decoder := yamlv2.NewDecoder(bytes.NewReader(c.text))
@@ -105,6 +102,14 @@ func trailingContent(c chunk) error {
 			return errors.New("a --- follows a Unicode line separator; put it on a line of its own")
 		}
 	}
+}
+
+// isOneBlockMap reports whether the parser surely reads a chunk to its end, as one map or as an error.
+func (c chunk) isOneBlockMap() bool {
+	first := bytes.SplitN(c.text, []byte("\n"), c.content-c.start+2)[c.content-c.start]
+	mayEndEarly := bytes.HasPrefix(c.text, []byte("%")) || bytes.Contains(c.text, []byte("\n%")) ||
+		bytes.Contains(c.text, []byte("\n...")) || containsAny(c.text, oddBreaks)
+	return startsWithKey(first) && !mayEndEarly
 }
 
 // startsWithKey reports whether a line surely opens a map that is not indented.

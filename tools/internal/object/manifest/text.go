@@ -49,6 +49,8 @@ type chunk struct {
 	// start is the line of the file on which text begins, and content the first
 	// line that is neither blank, a comment nor a marker.
 	start, content int
+	// decoded is the value, if decodeTogether has found it.
+	decoded any
 }
 
 // splitYAML cuts a stream at its document markers and drops documents that
