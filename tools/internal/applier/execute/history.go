@@ -83,7 +83,11 @@ func (r *run) capture(ctx context.Context) (c capture, _ error) {
 			return c, err
 		}
 		c.pointers, earlier = append(c.pointers, packed.Pointer), slices.DeleteFunc(earlier, archive.Has)
-		c.parts = append(c.parts, part{packed, !slices.Contains(history.Snapshots(), packed.Pointer), versioned})
+		isNew := !slices.Contains(history.Snapshots(), packed.Pointer)
+		if isNew {
+			packed.Prepare(ctx)
+		}
+		c.parts = append(c.parts, part{packed, isNew, versioned})
 	}
 	for _, pointer := range earlier {
 		if slices.ContainsFunc(r.Nodes, func(node *graph.Node) bool { return node.Destination.Namespace == pointer.Namespace }) {

@@ -132,11 +132,11 @@ func (s Archive) writePieces(ctx context.Context, digest string, data []byte, qu
 
 // Read returns the nodes of a snapshot, if it is whole.
 func (s Archive) Read(ctx context.Context, pointer state.Snapshot) ([]state.Node, error) {
-	pack, err := s.readPack(ctx)
+	pack, err := s.pack().get(ctx)
 	if err != nil {
 		return nil, s.explain("reading", err)
 	}
-	data, name := pack.Data[pointer.Digest], pack.Name
+	data, name := cmp.Or(pack, &corev1.Secret{}).Data[pointer.Digest], s.packName()
 	if data == nil {
 		name = s.name(pointer.Digest, 0)
 		if data, err = s.readPieces(ctx, pointer); err != nil {
@@ -168,28 +168,25 @@ func (s Archive) readPieces(ctx context.Context, pointer state.Snapshot) (data [
 
 // Sweep deletes all snapshots but those to keep, what a killed run left included.
 func (s Archive) Sweep(ctx context.Context, keep []state.Snapshot) error {
+	var group errgroup.Group
+	group.Go(func() error {
+		return s.pack().edit(ctx, s.packEdit(func(snapshots map[string][]byte) {
+			maps.DeleteFunc(snapshots, func(digest string, _ []byte) bool {
+				return !slices.ContainsFunc(keep, func(pointer state.Snapshot) bool { return s.Has(pointer) && pointer.Digest == digest })
+			})
+		}))
+	})
 	secrets := api.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespaced: true}
 	found, err := s.client.ListMetadata(ctx, secrets, s.namespace, historyLabel+"="+s.key())
 	if err != nil {
+		_ = group.Wait() // The first error is enough.
 		return s.explain("listing", err)
 	}
+	delete(found, s.packName())
 	for _, pointer := range keep {
 		for i := 0; s.Has(pointer) && i < min(pointer.Pieces, maxPieces); i++ {
 			delete(found, s.name(pointer.Digest, i))
 		}
-	}
-	var group errgroup.Group
-	if _, packed := found[s.packName()]; packed {
-		delete(found, s.packName())
-		group.Go(func() error {
-			return s.editPack(ctx, func(snapshots map[string][]byte) {
-				maps.DeleteFunc(snapshots, func(digest string, _ []byte) bool {
-					return !slices.ContainsFunc(keep, func(pointer state.Snapshot) bool {
-						return s.Has(pointer) && pointer.Digest == digest
-					})
-				})
-			})
-		})
 	}
 	for name, meta := range found {
 		group.Go(func() error {
@@ -202,12 +199,12 @@ func (s Archive) Sweep(ctx context.Context, keep []state.Snapshot) error {
 // Drop deletes some snapshots, and leaves the rest.
 func (s Archive) Drop(ctx context.Context, pointers []state.Snapshot) error {
 	var unpacked []state.Snapshot
-	err := s.editPack(ctx, func(snapshots map[string][]byte) {
+	err := s.pack().edit(ctx, s.packEdit(func(snapshots map[string][]byte) {
 		unpacked = slices.DeleteFunc(slices.Clone(pointers), func(pointer state.Snapshot) bool { return snapshots[pointer.Digest] != nil })
 		for _, pointer := range pointers {
 			delete(snapshots, pointer.Digest)
 		}
-	})
+	}))
 	secrets := &Store{secrets: s.client.Core.Secrets(s.namespace)}
 	for _, pointer := range unpacked {
 		for i := 0; err == nil && i < min(pointer.Pieces, maxPieces); i++ {

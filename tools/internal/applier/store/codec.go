@@ -21,7 +21,7 @@ type shardContent[R any] struct {
 	Records []R `json:"records"`
 }
 
-// encode writes damaged records back as they were.
+// encode returns one line of JSON. It writes damaged records back as they were.
 func encode(records map[string]*state.Record, damaged ...damagedRecord) ([]byte, error) {
 	content := shardContent[any]{Version: Version}
 	for _, id := range slices.Sorted(maps.Keys(records)) {
@@ -30,17 +30,19 @@ func encode(records map[string]*state.Record, damaged ...damagedRecord) ([]byte,
 	for _, each := range damaged {
 		content.Records = append(content.Records, each.text)
 	}
-	return files.CompressJSON(content, files.Balanced)
+	text, err := json.Marshal(content)
+	return append(text, '\n'), err
 }
 
-func decode(data []byte) (map[string]*state.Record, error) {
+// compress is quick, since a run that changes one object waits for it twice. Records are mostly digests, which no level shrinks.
+func compress(text []byte) []byte { return files.Compress(text, files.Fast) }
+
+func expand(data []byte) ([]byte, error) { return files.ExpandJSON(data, maxExpanded) }
+
+func decode(text []byte) (map[string]*state.Record, error) {
 	records := map[string]*state.Record{}
-	text, err := files.ExpandJSON(data, maxExpanded)
-	if err != nil {
-		return nil, err
-	}
 	var content shardContent[*state.Record]
-	err = json.Unmarshal(text, &content)
+	err := json.Unmarshal(text, &content)
 	if content.Version > Version {
 		return nil, &NewerError{content.Version}
 	}

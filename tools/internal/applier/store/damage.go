@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"rules_k8s_stack/tools/internal/applier/state"
-	"rules_k8s_stack/tools/internal/base/files"
 )
 
 // damagedRecord is JSON that is no record. Its id is empty if that cannot be read either.
@@ -17,14 +16,10 @@ type damagedRecord struct {
 }
 
 // salvage is decode, but sets the damaged records aside. It fails if it cannot tell one from the next.
-func salvage(data []byte) (map[string]*state.Record, []damagedRecord, error) {
-	records, err := decode(data)
+func salvage(text []byte) (map[string]*state.Record, []damagedRecord, error) {
+	records, err := decode(text)
 	if _, newer := errors.AsType[*NewerError](err); err == nil || newer {
 		return records, nil, err
-	}
-	text, err := files.ExpandJSON(data, maxExpanded)
-	if err != nil {
-		return nil, nil, err
 	}
 	var content shardContent[json.RawMessage]
 	if err := json.Unmarshal(text, &content); err != nil {

@@ -10,13 +10,9 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"rules_k8s_stack/tools/internal/applier/state"
-	"rules_k8s_stack/tools/internal/base/backoff"
 	"rules_k8s_stack/tools/internal/cluster/kube"
-	"rules_k8s_stack/tools/internal/object/api"
 )
 
 const (
@@ -39,6 +35,9 @@ func freezeIn(secret *corev1.Secret) *state.Freeze {
 }
 
 func freezeSecret(f *state.Freeze) *corev1.Secret {
+	if f == nil {
+		return nil
+	}
 	data := map[string][]byte{
 		"version": []byte(strconv.Itoa(Version)), "who": []byte(f.Who), "reason": []byte(f.Reason),
 		"at": []byte(f.At.UTC().Format(time.RFC3339)),
@@ -54,7 +53,7 @@ func freezeSecret(f *state.Freeze) *corev1.Secret {
 
 // FreezeOf returns a namespace's freeze, which may have run out, or nil. It doesn't read the records.
 func FreezeOf(ctx context.Context, client *kube.Client, namespace string) (*state.Freeze, error) {
-	secret, err := getSecret(ctx, client, namespace, freezeName)
+	secret, err := sharedSecret{client.Core.Secrets(namespace), freezeName}.get(ctx)
 	return freezeIn(secret), err
 }
 
@@ -83,28 +82,8 @@ func NoteBreach(ctx context.Context, client *kube.Client, namespace, what string
 }
 
 func editFreeze(ctx context.Context, client *kube.Client, namespace string, edit func(*state.Freeze) *state.Freeze) error {
-	secrets := client.Core.Secrets(namespace)
-	err := backoff.Policy{Attempts: 10}.Do(ctx, func(int) (again bool, _ error) {
-		live, err := getSecret(ctx, client, namespace, freezeName)
-		if err != nil {
-			return false, err
-		}
-		edited := edit(freezeIn(live))
-		err = kube.Retry(ctx, func(ctx context.Context) (err error) {
-			switch {
-			case live == nil && edited == nil:
-			case live == nil:
-				_, err = secrets.Create(ctx, freezeSecret(edited), metav1.CreateOptions{FieldManager: api.FieldManager})
-			case edited == nil:
-				err = secrets.Delete(ctx, freezeName, *metav1.NewRVDeletionPrecondition(live.ResourceVersion))
-			default:
-				wanted := freezeSecret(edited)
-				wanted.ResourceVersion = live.ResourceVersion
-				_, err = secrets.Update(ctx, wanted, metav1.UpdateOptions{FieldManager: api.FieldManager})
-			}
-			return err
-		})
-		return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || (live != nil && apierrors.IsNotFound(err)), err
+	err := sharedSecret{client.Core.Secrets(namespace), freezeName}.edit(ctx, func(live *corev1.Secret) *corev1.Secret {
+		return freezeSecret(edit(freezeIn(live)))
 	})
 	if err != nil {
 		return fmt.Errorf("writing the freeze of namespace %q: %w", namespace, client.Explain(err))

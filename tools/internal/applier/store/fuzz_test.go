@@ -18,7 +18,7 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Add(fixture)
 	f.Fuzz(func(t *testing.T, text []byte) {
-		records, err := decode(files.Compress(text, files.Fast))
+		records, err := decode(text)
 		if err != nil {
 			return
 		}
@@ -37,7 +37,7 @@ func FuzzDecode(f *testing.F) {
 
 func TestAFloodOfEmptyRecordsIsRefused(t *testing.T) {
 	flood := files.Compress([]byte(`{"version":1,"records":[`+strings.Repeat("{},", 1<<20)+`{}]}`), files.Fast)
-	if _, err := decode(flood); err == nil || !strings.Contains(err.Error(), "more maps than the limit") {
+	if _, err := expand(flood); err == nil || !strings.Contains(err.Error(), "more maps than the limit") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -3,15 +3,12 @@ package store
 import (
 	"context"
 	"maps"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 
 	"rules_k8s_stack/tools/internal/cluster/kube"
-	"rules_k8s_stack/tools/internal/object/api"
 )
 
 // An archive's pack is the one Secret that contains all of its snapshots that fit, by their
@@ -22,46 +19,22 @@ const packLimit = 1000 << 10
 
 func (s Archive) packName() string { return "k8s-stack-history-" + s.key() }
 
-// readPack returns a new Secret if there is none yet.
-func (s Archive) readPack(ctx context.Context) (pack *corev1.Secret, err error) {
-	err = kube.Retry(ctx, func(ctx context.Context) (err error) {
-		pack, err = s.client.Core.Secrets(s.namespace).Get(ctx, s.packName(), metav1.GetOptions{})
-		return err
-	})
-	if apierrors.IsNotFound(err) {
-		return s.newSecret(s.packName()), nil
-	}
-	return pack, err
+func (s Archive) pack() sharedSecret {
+	return sharedSecret{s.client.Core.Secrets(s.namespace), s.packName()}
 }
 
-// editPack writes the pack if edit changes its keys. An empty one is deleted.
-func (s Archive) editPack(ctx context.Context, edit func(snapshots map[string][]byte)) error {
-	raced := func(err error) bool {
-		return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err)
-	}
-	return retry.OnError(retry.DefaultRetry, raced, func() error {
-		pack, err := s.readPack(ctx)
-		if err != nil {
-			return err
+// packEdit turns an edit of the snapshots into one of the pack. An empty pack is deleted.
+func (s Archive) packEdit(edit func(snapshots map[string][]byte)) func(*corev1.Secret) *corev1.Secret {
+	return func(live *corev1.Secret) *corev1.Secret {
+		edited := s.newSecret(s.packName())
+		if edited.Data = map[string][]byte{}; live != nil {
+			maps.Copy(edited.Data, live.Data)
 		}
-		edited := map[string][]byte{}
-		maps.Copy(edited, pack.Data)
-		if edit(edited); maps.EqualFunc(edited, pack.Data, slices.Equal) {
+		if edit(edited.Data); len(edited.Data) == 0 {
 			return nil
 		}
-		pack.Data = edited
-		return kube.Retry(ctx, func(ctx context.Context) (err error) {
-			switch secrets := s.client.Core.Secrets(s.namespace); {
-			case pack.ResourceVersion == "":
-				_, err = secrets.Create(ctx, pack, metav1.CreateOptions{FieldManager: api.FieldManager})
-			case len(edited) == 0:
-				err = secrets.Delete(ctx, pack.Name, *metav1.NewRVDeletionPrecondition(pack.ResourceVersion))
-			default:
-				_, err = secrets.Update(ctx, pack, metav1.UpdateOptions{FieldManager: api.FieldManager})
-			}
-			return err
-		})
-	})
+		return edited
+	}
 }
 
 // placement says what has found room in the pack.
@@ -69,7 +42,7 @@ type placement struct{ whole, excerpt bool }
 
 // addToPack adds what fits of a snapshot and its excerpt, in one write.
 func (p Packed) addToPack(ctx context.Context) (placed placement, _ error) {
-	err := p.archive.editPack(ctx, func(snapshots map[string][]byte) {
+	err := p.archive.pack().editFrom(ctx, p.earlierPack, p.archive.packEdit(func(snapshots map[string][]byte) {
 		add := func(one *Packed, limit int) bool {
 			size := len(one.data)
 			for _, snapshot := range snapshots {
@@ -82,7 +55,7 @@ func (p Packed) addToPack(ctx context.Context) (placed placement, _ error) {
 		}
 		placed.whole = add(&p, pieceSize)
 		placed.excerpt = p.excerpt != nil && add(p.excerpt, packLimit)
-	})
+	}))
 	if err != nil {
 		return placement{}, err
 	}

@@ -9,13 +9,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"rules_k8s_stack/tools/internal/applier/state"
-	"rules_k8s_stack/tools/internal/base/backoff"
 	"rules_k8s_stack/tools/internal/cluster/kube"
-	"rules_k8s_stack/tools/internal/object/api"
 )
 
 const (
@@ -37,6 +33,9 @@ func protectionIn(secret *corev1.Secret) state.Protection {
 }
 
 func protectionSecret(p state.Protection) *corev1.Secret {
+	if !p.IsProtected() {
+		return nil
+	}
 	data := map[string][]byte{"version": []byte(strconv.Itoa(Version)), environmentKey: []byte(p.Environments[0])}
 	if p.Shared {
 		data[sharedKey] = []byte(strings.Join(p.Environments, "\n"))
@@ -44,28 +43,9 @@ func protectionSecret(p state.Protection) *corev1.Secret {
 	return newSecret(protectionName, data)
 }
 
-// getProtection returns nil if the namespace has no mark.
-func getProtection(ctx context.Context, client *kube.Client, namespace string) (*corev1.Secret, error) {
-	return getSecret(ctx, client, namespace, protectionName)
-}
-
-// getSecret returns nil if there is none.
-func getSecret(ctx context.Context, client *kube.Client, namespace, name string) (secret *corev1.Secret, err error) {
-	err = kube.Retry(ctx, func(ctx context.Context) (err error) {
-		secret, err = client.Core.Secrets(namespace).Get(ctx, name, metav1.GetOptions{})
-		return err
-	})
-	if apierrors.IsNotFound(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	return secret, nil
-}
-
 // ProtectionOf returns the marks of a namespace, without reading its records.
 func ProtectionOf(ctx context.Context, client *kube.Client, namespace string) (state.Protection, error) {
-	secret, err := getProtection(ctx, client, namespace)
+	secret, err := sharedSecret{client.Core.Secrets(namespace), protectionName}.get(ctx)
 	return protectionIn(secret), err
 }
 
@@ -103,28 +83,11 @@ func Unprotect(ctx context.Context, client *kube.Client, namespace string, envir
 func editProtection(
 	ctx context.Context, client *kube.Client, namespace string, edit func(state.Protection) state.Protection,
 ) (edited state.Protection, err error) {
-	secrets := client.Core.Secrets(namespace)
-	err = backoff.Policy{Attempts: 10}.Do(ctx, func(int) (again bool, _ error) {
-		live, err := getProtection(ctx, client, namespace)
-		if err != nil {
-			return false, err
-		}
+	err = sharedSecret{client.Core.Secrets(namespace), protectionName}.edit(ctx, func(live *corev1.Secret) *corev1.Secret {
 		if edited = edit(protectionIn(live)); slices.Equal(edited.Environments, protectionIn(live).Environments) {
-			return false, nil
+			return live
 		}
-		err = kube.Retry(ctx, func(ctx context.Context) (err error) {
-			switch {
-			case live == nil:
-				_, err = secrets.Create(ctx, protectionSecret(edited), metav1.CreateOptions{FieldManager: api.FieldManager})
-			case edited.IsProtected():
-				live.Data = protectionSecret(edited).Data
-				_, err = secrets.Update(ctx, live, metav1.UpdateOptions{FieldManager: api.FieldManager})
-			default:
-				err = secrets.Delete(ctx, protectionName, *metav1.NewRVDeletionPrecondition(live.ResourceVersion))
-			}
-			return err
-		})
-		return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || (live != nil && apierrors.IsNotFound(err)), err
+		return protectionSecret(edited)
 	})
 	return edited, err
 }

@@ -11,14 +11,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilrand "k8s.io/apimachinery/pkg/util/rand"
 
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/base/backoff"
-	"rules_k8s_stack/tools/internal/cluster/kube"
-	"rules_k8s_stack/tools/internal/object/api"
 )
 
 const (
@@ -57,13 +54,13 @@ func (s *shard) load(secrets map[string]*corev1.Secret) error {
 		return nil
 	}
 	if s.data, s.broken = s.join(secrets); s.broken == nil {
-		s.records, s.damaged, s.broken = salvage(s.data)
+		s.records, s.damaged, s.broken = unpack(s.data)
 	}
 	if _, newer := errors.AsType[*NewerError](s.broken); newer {
 		return s.unreadable(s.broken)
 	}
 	if s.broken != nil || len(s.damaged) > 0 {
-		if records, err := decode(s.head.Data[copyKey]); err == nil {
+		if records, damaged, err := unpack(s.head.Data[copyKey]); err == nil && len(damaged) == 0 {
 			s.data, s.records, s.fromCopy, s.damaged, s.broken = s.head.Data[copyKey], records, true, nil, nil
 		}
 	}
@@ -71,6 +68,14 @@ func (s *shard) load(secrets map[string]*corev1.Secret) error {
 		s.store.renameLinks(record)
 	}
 	return nil
+}
+
+func unpack(data []byte) (map[string]*state.Record, []damagedRecord, error) {
+	text, err := expand(data)
+	if err != nil {
+		return nil, nil, err
+	}
+	return salvage(text)
 }
 
 func (s *shard) partsIn(secrets map[string]*corev1.Secret) (parts []string) {
@@ -117,7 +122,7 @@ func (s *shard) update(ctx context.Context, changes []Change) error {
 			}
 		}
 		err := s.tryUpdate(ctx, changes)
-		return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || (apierrors.IsNotFound(err) && s.head != nil), err
+		return lostRace(s.head, err), err
 	})
 }
 
@@ -128,9 +133,13 @@ func (s *shard) tryUpdate(ctx context.Context, changes []Change) (err error) {
 		}
 	}
 	records := map[string]*state.Record{}
+	var before, after, data []byte
 	if s.head != nil {
+		if before, err = expand(s.data); err != nil {
+			return err
+		}
 		// Decoding again gives the edits a copy of their own.
-		if records, _, err = salvage(s.data); err != nil {
+		if records, _, err = salvage(before); err != nil {
 			return err
 		}
 	}
@@ -143,14 +152,17 @@ func (s *shard) tryUpdate(ctx context.Context, changes []Change) (err error) {
 			delete(records, change.ID)
 		}
 	}
-	var data []byte
 	if len(records)+len(s.damaged) > 0 {
-		if data, err = encode(records, s.damaged...); err != nil {
+		if after, err = encode(records, s.damaged...); err != nil {
 			return err
 		}
 	}
-	if bytes.Equal(data, s.data) {
+	// The compressed bytes may differ for equal records, as when another release wrote them.
+	if bytes.Equal(before, after) {
 		return nil
+	}
+	if after != nil {
+		data = compress(after)
 	}
 	head, parts, err := s.write(ctx, data)
 	if err != nil {
@@ -166,11 +178,10 @@ func (s *shard) tryUpdate(ctx context.Context, changes []Change) (err error) {
 }
 
 func (s *shard) write(ctx context.Context, data []byte) (head *corev1.Secret, parts []string, err error) {
-	secrets := s.store.secrets
+	secret := sharedSecret{s.store.secrets, s.name}
 	if data == nil {
-		return nil, nil, kube.Retry(ctx, func(ctx context.Context) error {
-			return secrets.Delete(ctx, s.name, *metav1.NewRVDeletionPrecondition(s.head.ResourceVersion))
-		})
+		_, err := secret.swap(ctx, s.head, nil)
+		return nil, nil, err
 	}
 	pieces := slices.Collect(slices.Chunk(data, partSize))
 	for _, piece := range pieces[1:] {
@@ -184,15 +195,7 @@ func (s *shard) write(ctx context.Context, data []byte) (head *corev1.Secret, pa
 	if 2*len(data) <= partSize {
 		wanted.Data[copyKey] = data
 	}
-	err = kube.Retry(ctx, func(ctx context.Context) (err error) {
-		if s.head == nil {
-			head, err = secrets.Create(ctx, wanted, metav1.CreateOptions{FieldManager: api.FieldManager})
-		} else {
-			wanted.ResourceVersion = s.head.ResourceVersion
-			head, err = secrets.Update(ctx, wanted, metav1.UpdateOptions{FieldManager: api.FieldManager})
-		}
-		return err
-	})
+	head, err = secret.swap(ctx, s.head, wanted)
 	return head, parts, err
 }
 

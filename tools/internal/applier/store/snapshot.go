@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"rules_k8s_stack/tools/internal/applier/state"
@@ -49,6 +50,8 @@ type Packed struct {
 	data    []byte
 	// excerpt has only the nodes that the run changes, so that their versions can outlive the whole.
 	excerpt *Packed
+	// earlierPack is what Prepare has read.
+	earlierPack *corev1.Secret
 }
 
 // Pack returns the snapshot of some nodes, as it is named in a history. changed are those of them that get a version.
@@ -63,6 +66,13 @@ func (s Archive) Pack(nodes, changed []state.Node, salt string) (Packed, error) 
 		excerpt.Pointer.Pieces, packed.excerpt = 0, &excerpt
 	}
 	return packed, err
+}
+
+// Prepare reads what Save needs, so that the request can overlap with the run's other work.
+func (p *Packed) Prepare(ctx context.Context) {
+	if len(p.data) <= pieceSize || p.excerpt != nil {
+		p.earlierPack, _ = p.archive.pack().get(ctx) // Save reads it again if this is wrong.
+	}
 }
 
 // Save writes the snapshot, and returns the one to which the new versions are to point.

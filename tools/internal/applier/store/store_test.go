@@ -12,7 +12,6 @@ import (
 
 	"rules_k8s_stack/e2e/testcluster"
 	"rules_k8s_stack/tools/internal/applier/state"
-	"rules_k8s_stack/tools/internal/base/files"
 	"rules_k8s_stack/tools/internal/cluster/kube"
 	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/spec/plan"
@@ -25,7 +24,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	records, err := decode(files.Compress(fixture, files.Fast))
+	records, err := decode(fixture)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,8 +32,8 @@ func TestVersion1OpensWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if again, _ := files.ExpandJSON(data, maxExpanded); !bytes.Equal(again, fixture) {
-		t.Errorf("something was lost:\n%s", again)
+	if !bytes.Equal(data, fixture) {
+		t.Errorf("something was lost:\n%s", data)
 	}
 	// Which Secret holds an id is part of the format too.
 	store := &Store{shards: [shardCount]*shard{{name: "0"}, {name: "1"}, {name: "2"}, {name: "3"}}}
@@ -48,7 +47,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {
-	if _, err := decode(files.Compress([]byte(`{"version":2,"records":{}}`), files.Fast)); err == nil || !strings.Contains(err.Error(), "upgrade") {
+	if _, err := decode([]byte(`{"version":2,"records":{}}`)); err == nil || !strings.Contains(err.Error(), "upgrade") {
 		t.Errorf("got %v", err)
 	}
 }

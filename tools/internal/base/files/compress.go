@@ -12,9 +12,8 @@ type Level int
 
 // The levels.
 const (
-	Fast     Level = gzip.BestSpeed
-	Balanced Level = gzip.DefaultCompression
-	Small    Level = gzip.BestCompression
+	Fast  Level = gzip.BestSpeed
+	Small Level = gzip.BestCompression
 )
 
 // Compress writes no name or time into the header, so that builds are reproducible.
