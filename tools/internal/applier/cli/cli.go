@@ -231,7 +231,8 @@ func (in *invocation) load(ctx context.Context, offline bool) (*load.Target, err
 		Overrides: in.overrides, Access: in.access, Selection: in.selection, Offline: offline,
 		Prefetch: in.verb.groups&decides != 0, Jobs: in.deploy.Jobs, Reporter: in.printer,
 		Deletes: in.verb.name == "delete", NoHooks: in.deploy.NoHooks, FollowRenames: in.verb.name != "describe",
-		Aliases: in.verb.groups&decides != 0,
+		Aliases:   in.verb.groups&decides != 0,
+		ReadAhead: slices.Contains([]string{"apply", "dev", "diff", "status"}, in.verb.name) && !in.affected.only,
 	})
 	if err != nil {
 		return nil, err

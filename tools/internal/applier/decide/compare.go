@@ -21,9 +21,7 @@ func (d *decision) readMetadata() {
 		if d.Policy.Verb == Delete || d.Policy.Verb == Affected || !s.Served || s.Action == Wait || s.Refusal != nil {
 			continue
 		}
-		meta, err := state.Ask(&d.Inquiry, state.MetadataAt{
-			Address: state.Address{Cluster: s.Cluster, Ref: s.Ref, Labelled: !d.mayLackLabel(s)},
-		})
+		meta, err := d.MetadataAt(state.Address{Cluster: s.Cluster, Ref: s.Ref, Labelled: !d.mayLackLabel(s)})
 		if d.Fail(s.Explain(err)); meta != nil {
 			s.Meta, declared[meta.UID] = meta, s.Held() == nil
 			s.Ownership.Recorded = s.recordedOwners()

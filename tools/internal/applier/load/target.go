@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"rules_k8s_stack/tools/internal/applier/event"
+	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/applier/store"
 	"rules_k8s_stack/tools/internal/cluster/kube"
 	"rules_k8s_stack/tools/internal/object/hook"
@@ -46,6 +47,8 @@ type Options struct {
 	Aliases bool
 	// Prefetch starts reading the records while the units are rendered.
 	Prefetch bool
+	// ReadAhead then goes on to the metadata of the objects that they list. See TakeListings.
+	ReadAhead bool
 	// FollowRenames looks up the records of targets that `moved_from` has renamed. A run that reads no records needs none.
 	FollowRenames bool
 	// Jobs bounds the requests in flight to one cluster.
@@ -69,6 +72,8 @@ type Target struct {
 	stores  map[storeKey]func() (*store.Store, error)
 	// lastRead maps a storeKey to its latest *store.Store, which ForgetRecords leaves.
 	lastRead sync.Map
+	// ahead delivers what readAhead has read, and is then closed.
+	ahead <-chan map[collection]state.Listing
 	// charts holds the selected helm_objects of a connected run, and versions those of their clusters.
 	charts   []*chart
 	versions map[*kube.Client]string
@@ -132,6 +137,9 @@ func Load(ctx context.Context, source Source, options Options) (_ *Target, err e
 		// Whoever needs them gets the same answer, or error.
 		client := t.Client(t.Root)
 		go func() { _, _ = t.Store(ctx, client, t.Root.Destination.Namespace) }()
+	}
+	if options.ReadAhead && !options.Offline {
+		t.readAhead(ctx, discovery.Wait)
 	}
 	if err := source.Render(ctx, t.Units(), options.Overrides.AffectRendering()); err != nil {
 		return nil, err

@@ -209,7 +209,6 @@ func answerBatch[T any](
 	client := r.Target.ClientOf(in.Cluster)
 	found, err := find(client, ctx, kube.Query{
 		Refs: slices.Collect(maps.Keys(confirm)), Selector: claim.Selector, Confirm: func(ref api.Ref) bool { return confirm[ref] },
-		Ahead: r.ahead[listKey{client, in.Resource.GroupVersionResource, in.Namespace}],
 	})
 	for _, at := range batch {
 		if object, known := found[at.Ref]; known || err == nil {

@@ -16,7 +16,6 @@ import (
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/applier/store"
 	"rules_k8s_stack/tools/internal/cluster/apply"
-	"rules_k8s_stack/tools/internal/cluster/kube"
 	"rules_k8s_stack/tools/internal/object/diff"
 	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/oci/push"
@@ -37,8 +36,6 @@ type Decision struct {
 	Target *load.Target
 
 	registries push.Access
-	// ahead holds the lists that were started before they were asked for. They serve only for the decision itself.
-	ahead map[listKey]kube.Listing
 	// autoscalers keeps the lists of HPAs, which writes ask for side by side.
 	autoscalers struct {
 		sync.Mutex
@@ -50,10 +47,6 @@ type Decision struct {
 func Decide(ctx context.Context, t *load.Target, options Options) (*Decision, error) {
 	verb, now := options.Verb, t.Client(t.Root).Now()
 	d, world := &Decision{Target: t, registries: options.Registries}, newWorld(now)
-	if verb.Deploys() && verb != decide.Describe && verb != decide.Affected {
-		d.ahead = listAhead(ctx, t)
-		defer func() { d.ahead = nil }()
-	}
 	desired, err := t.Desire(ctx, load.Desiring{
 		Configure:     verb != decide.Delete && verb != decide.Hold && verb != decide.Describe && verb != decide.Restart,
 		LiveValues:    options.LiveValues || verb == decide.Test || verb == decide.Status || verb == decide.Affected,
@@ -63,6 +56,7 @@ func Decide(ctx context.Context, t *load.Target, options Options) (*Decision, er
 	if err != nil {
 		return nil, err
 	}
+	world.Listings = t.TakeListings(desired.Clusters)
 	for d.autoscalers.World = newWorld(now); ; {
 		var questions []state.Question
 		if d.ChangeSet, questions, err = decide.Decide(desired, world, options.Policy); err != nil {

@@ -41,6 +41,7 @@ type Printer struct {
 	Streams
 	options            Options
 	outStyle, errStyle palette
+	outIsTerminal      bool
 	started            time.Time
 	// lifetime ends a wait for an answer.
 	lifetime context.Context
@@ -70,6 +71,7 @@ func New(ctx context.Context, streams Streams, options Options) *Printer {
 		p.comment = &comment{out: streams.Out, language: "text"}
 		p.Out, p.outStyle = &p.comment.text, false
 	}
+	p.outIsTerminal = isTerminal(p.Out)
 	if file, ok := streams.Err.(*os.File); ok && isTerminal(file) && os.Getenv("TERM") != "dumb" {
 		p.screen = &screen{file: file}
 	}

@@ -53,7 +53,7 @@ func (p *Printer) DryRun(result *event.Result) {
 
 // omits reports whether an object is left to the errors, the summary or the JSON document.
 func (p *Printer) omits(object event.Object) bool {
-	return p.options.JSON || object.Action == event.Failed || (object.Action == event.Unchanged && isTerminal(p.Out))
+	return p.options.JSON || object.Action == event.Failed || (object.Action == event.Unchanged && p.outIsTerminal)
 }
 
 // Diffs prints each change as a unified diff under a heading.

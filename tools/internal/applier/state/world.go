@@ -19,6 +19,18 @@ type World struct {
 	// Now is the time by the API server's clock.
 	Now     time.Time
 	Answers map[Question]Answer
+	// Listings hold metadata that was read before anything asked for it. They answer a MetadataAt where they can.
+	Listings map[Collection]Listing
+}
+
+// Listing is the metadata of some objects of a collection.
+type Listing struct {
+	// ByName has nil for an object that doesn't exist.
+	ByName map[string]*metav1.ObjectMeta
+	// Whole is set if ByName has every object with our label.
+	Whole bool
+	// Err is why some objects could not be read.
+	Err error
 }
 
 // Answer has the type that its question yields, or an error that says what to try.
@@ -165,7 +177,19 @@ func (in *Inquiry) Metadata(cluster *Cluster, ref api.Ref) (*metav1.ObjectMeta, 
 	if ref.Resource.Resource == "" {
 		return nil, nil
 	}
-	return Ask(in, MetadataAt{Address: Address{Cluster: cluster, Ref: ref}})
+	return in.MetadataAt(Address{Cluster: cluster, Ref: ref})
+}
+
+// MetadataAt asks for an object's, unless a listing tells.
+func (in *Inquiry) MetadataAt(at Address) (*metav1.ObjectMeta, error) {
+	listing := in.Listings[Collection{at.Cluster, at.Ref.Resource, at.Ref.Namespace}]
+	if meta, known := listing.ByName[at.Ref.Name]; known || (listing.Whole && at.Labelled) {
+		return meta, nil
+	}
+	if listing.Err != nil {
+		return nil, listing.Err
+	}
+	return Ask(in, MetadataAt{Address: at})
 }
 
 // Object is Metadata for a whole object.

@@ -51,41 +51,24 @@ type Query struct {
 	// Confirm reports whether an object that a LIST lacks is worth a GET, since it
 	// may exist without the label.
 	Confirm func(api.Ref) bool
-	// Ahead, if set, stands in for FindMetadata's LIST. Refs must then all be in its collection.
-	Ahead Listing
-}
-
-// Listing waits for a LIST of metadata that is under way, and reports whether that got to the end.
-type Listing func() (byName map[string]*metav1.ObjectMeta, whole bool, err error)
-
-// ListAhead starts the LIST that FindMetadata would make for count objects beside one, as soon as
-// ready returns. The result is nil if FindMetadata would make none.
-func (c *Client) ListAhead(ctx context.Context, beside api.Ref, selector string, count int, ready func() error) Listing {
-	if count < listMetadataFrom {
-		return nil
-	}
-	var listed map[string]*metav1.ObjectMeta
-	var whole bool
-	var group errgroup.Group
-	group.Go(func() (err error) {
-		if err = ready(); err == nil {
-			listed, whole, err = listFor(c.slimLister(selector))(ctx, beside, count)
-		}
-		return err
-	})
-	return func() (map[string]*metav1.ObjectMeta, bool, error) {
-		err := group.Wait()
-		return listed, whole, err
-	}
 }
 
 // FindMetadata returns the metadata of the objects that exist. It may lack managedFields.
 func (c *Client) FindMetadata(ctx context.Context, query Query) (map[api.Ref]*metav1.ObjectMeta, error) {
-	list := listFor(c.slimLister(query.Selector))
-	if query.Ahead != nil {
-		list = func(context.Context, api.Ref, int) (map[string]*metav1.ObjectMeta, bool, error) { return query.Ahead() }
-	}
-	return find(ctx, query, listMetadataFrom, c.Metadata, list)
+	return c.metadataFinder(query.Selector).find(ctx, query)
+}
+
+// Survey is FindMetadata for some names of one collection. The result has nil for those that don't exist, and may have
+// other objects too. It is whole if it has all that match the selector. Along with an error, it has what could be read.
+func (c *Client) Survey(
+	ctx context.Context, collection api.Ref, names []string, selector string,
+) (byName map[string]*metav1.ObjectMeta, whole bool, err error) {
+	ctx = context.WithValue(ctx, quietKey{}, true) // The objects may no longer be declared.
+	return c.metadataFinder(selector).findIn(ctx, collection, slices.Compact(slices.Sorted(slices.Values(names))), nil)
+}
+
+func (c *Client) metadataFinder(selector string) finder[metav1.ObjectMeta] {
+	return finder[metav1.ObjectMeta]{listFrom: listMetadataFrom, get: c.Metadata, list: c.slimLister(selector)}
 }
 
 // slimLister drops managedFields, which are most of an object's metadata.
@@ -126,14 +109,14 @@ func (c *Client) metadataLister(selector string) lister[metav1.ObjectMeta] {
 
 // FindObjects returns the objects that exist.
 func (c *Client) FindObjects(ctx context.Context, query Query) (map[api.Ref]*manifest.Object, error) {
-	return find(ctx, query, listObjectsFrom, c.Get, listFor(
-		func(ctx context.Context, in api.Ref, limit int, page string, add func(string, *manifest.Object)) (string, error) {
-			objects, next, err := c.listPage(ctx, in.Resource, in.Namespace, query.Selector, limit, page)
-			for i := range objects {
-				add(objects[i].Name(), &objects[i])
-			}
-			return next, err
-		}))
+	list := func(ctx context.Context, in api.Ref, limit int, page string, add func(string, *manifest.Object)) (string, error) {
+		objects, next, err := c.listPage(ctx, in.Resource, in.Namespace, query.Selector, limit, page)
+		for i := range objects {
+			add(objects[i].Name(), &objects[i])
+		}
+		return next, err
+	}
+	return finder[manifest.Object]{listFrom: listObjectsFrom, get: c.Get, list: list}.find(ctx, query)
 }
 
 // List returns all objects of a resource that match a label selector.
@@ -171,61 +154,74 @@ func (e *RefError) Unwrap() error { return e.Err }
 
 type lister[T any] func(ctx context.Context, in api.Ref, limit int, page string, add func(name string, found *T)) (next string, err error)
 
-// finder lists a collection for as long as that is worth it to find count objects, and reports whether it got to the end.
-type finder[T any] func(ctx context.Context, collection api.Ref, count int) (listed map[string]*T, whole bool, err error)
-
-func listFor[T any](list lister[T]) finder[T] {
-	return func(ctx context.Context, collection api.Ref, count int) (map[string]*T, bool, error) {
-		return listUpTo(ctx, collection, listSlack+listRatio*count, list)
-	}
+// finder reads objects by name: with a LIST if there are listFrom of them in one collection, and otherwise one by one.
+type finder[T any] struct {
+	listFrom int
+	get      func(context.Context, api.Ref) (*T, error)
+	list     lister[T]
 }
 
-func find[T any](
-	ctx context.Context, query Query, listFrom int, get func(context.Context, api.Ref) (*T, error), list finder[T],
-) (map[api.Ref]*T, error) {
-	collections := map[api.Ref][]api.Ref{}
+func (f finder[T]) find(ctx context.Context, query Query) (map[api.Ref]*T, error) {
+	collections := map[api.Ref][]string{}
 	for _, ref := range query.Refs {
 		collection := api.Ref{Resource: ref.Resource, Namespace: ref.Namespace}
-		collections[collection] = append(collections[collection], ref)
+		collections[collection] = append(collections[collection], ref.Name)
 	}
 	var mutex sync.Mutex
 	found := make(map[api.Ref]*T, len(query.Refs))
-	keep := func(ref api.Ref, object *T) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		found[ref] = object
-	}
 	group, ctx := errgroup.WithContext(ctx)
-	for collection, refs := range collections {
+	for collection, names := range collections {
 		group.Go(func() error {
-			var listed map[string]*T
-			var whole bool
-			if len(refs) >= listFrom {
-				var err error
-				// Someone who may not list may still get.
-				listed, whole, err = list(ctx, collection, len(refs))
-				if err != nil && !apierrors.IsForbidden(err) {
-					return &RefError{refs[0], err}
+			byName, _, err := f.findIn(ctx, collection, names, query.Confirm)
+			mutex.Lock()
+			defer mutex.Unlock()
+			for _, name := range names {
+				if object, known := byName[name]; known {
+					found[named(collection, name)] = object
 				}
 			}
-			for _, ref := range refs {
-				if object := listed[ref.Name]; object != nil {
-					keep(ref, object)
-				} else if !whole || query.Confirm == nil || query.Confirm(ref) {
-					group.Go(func() error {
-						object, err := get(ctx, ref)
-						if err != nil {
-							return &RefError{ref, err}
-						}
-						keep(ref, object)
-						return nil
-					})
-				}
-			}
-			return nil
+			return err
 		})
 	}
 	return found, group.Wait()
+}
+
+func (f finder[T]) findIn(
+	ctx context.Context, collection api.Ref, names []string, confirm func(api.Ref) bool,
+) (byName map[string]*T, whole bool, err error) {
+	if len(names) >= f.listFrom {
+		// Someone who may not list may still get.
+		byName, whole, err = listUpTo(ctx, collection, listSlack+listRatio*len(names), f.list)
+		if err != nil && !apierrors.IsForbidden(err) {
+			return nil, false, &RefError{named(collection, names[0]), err}
+		}
+	}
+	if byName == nil {
+		byName = map[string]*T{}
+	}
+	missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return byName[name] != nil || (whole && confirm != nil && !confirm(named(collection, name)))
+	})
+	var mutex sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	for _, name := range missing {
+		group.Go(func() error {
+			object, err := f.get(ctx, named(collection, name))
+			if err != nil {
+				return &RefError{named(collection, name), err}
+			}
+			mutex.Lock()
+			defer mutex.Unlock()
+			byName[name] = object
+			return nil
+		})
+	}
+	return byName, whole, group.Wait()
+}
+
+func named(collection api.Ref, name string) api.Ref {
+	collection.Name = name
+	return collection
 }
 
 // listUpTo also reports whether it got to the end.

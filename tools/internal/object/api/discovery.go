@@ -12,6 +12,8 @@ type Discovery struct {
 	Versions map[schema.GroupVersionKind]Resource
 	// Preferred contains each kind in the version that the server prefers.
 	Preferred map[schema.GroupKind]Resource
+	// Versioned contains the kinds that are served in more than one version.
+	Versioned map[schema.GroupKind]bool
 	// Stored contains the resources that can be listed and deleted, unlike reviews and metrics.
 	Stored map[schema.GroupVersionResource]struct{}
 	// Down contains the groups that are registered, but whose server did not answer.
