@@ -19,7 +19,7 @@ func TestDeferred(t *testing.T) {
 	t.Run("markers are called markers", func(t *testing.T) {
 		expect.Text(t, w.Read(t, "bazel-bin/deferred/db.rendered.yaml"),
 			"# //deferred:db is deferred: its chart calls now, randAlphaNum", "admin: deferredxxx")
-		expect.Text(t, wantCode(t, 0, run(t, "", db, "show")).Stderr, "markers")
+		expect.Text(t, wantCode(t, 0, run(t, "", db, "show")).Stderr, "have placeholders")
 		refused := wantCode(t, 2, run(t, "", db, "resolve"))
 		expect.Text(t, refused.Stderr, "//deferred:db", "`apply`")
 		wantEqual(t, "what resolve printed", refused.Stdout, "")

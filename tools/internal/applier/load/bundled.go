@@ -55,7 +55,8 @@ func (b *Bundled) graph(p *plan.Plan, options Options, building graph.Options) (
 	for _, node := range g.Nodes {
 		// A kubeconfig can name a program too. k8s_bundle packs neither.
 		if node.Declared.Compat.RunsProgram || node.Cluster().Kubeconfig.Short != "" {
-			return nil, node.Errorf("the bundle brings a program or a kubeconfig for it, which is never used; build the bundle again")
+			return nil, node.Errorf("the bundle names a program or a kubeconfig of its own for this target, which is not allowed, " +
+				"and which k8s_bundle never writes; build the bundle again")
 		}
 	}
 	if b.commit != "" {

@@ -29,7 +29,7 @@ func TestABundleGetsNoProgramRun(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := Load(t.Context(), source, Options{Offline: true}); err == nil || !strings.Contains(err.Error(), "which is never used") {
+		if _, err := Load(t.Context(), source, Options{Offline: true}); err == nil || !strings.Contains(err.Error(), "which is not allowed") {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}

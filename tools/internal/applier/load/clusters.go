@@ -56,7 +56,7 @@ func (t *Target) nameClusters(ctx context.Context) error {
 		for _, known := range distinct {
 			same, err := next.client.SameCluster(ctx, known.client, namespacesOf(next, known))
 			if err != nil && next.selected && known.selected {
-				return next.nodes[0].Errorf("telling whether %s and %s are one cluster: %w", next.client, known.client, err)
+				return next.nodes[0].Errorf("checking whether %s and %s are the same cluster: %w", next.client, known.client, err)
 			}
 			if same {
 				leader[next] = known

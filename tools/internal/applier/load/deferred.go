@@ -28,12 +28,13 @@ func (t *Target) Markers() error {
 		if failure := unit.Rendered.Failure; failure != "" && t.Mode(unit) == graph.Write {
 			problems = append(problems, unit.Errorf("its chart cannot be rendered without a cluster: %s", failure))
 		} else if len(unit.Rendered.Deferred) > 0 && !unit.Request.Live && t.Mode(unit) == graph.Write {
-			problems = append(problems, unit.Errorf("its chart calls %s, so its objects hold markers that only a deploy fills in",
+			problems = append(problems, unit.Errorf("its chart calls %s, whose results are known only at deploy time, "+
+				"so its manifests have placeholders for them",
 				strings.Join(unit.Rendered.Deferred, ", ")))
 		}
 		for _, object := range unit.Objects {
 			if secretsource.LacksValues(object) && t.Mode(unit) == graph.Write && t.Selects(unit, object) {
-				problems = append(problems, unit.Errorf("%s takes its values at deploy time, and has none here", object.ID()))
+				problems = append(problems, unit.Errorf("%s gets its values at deploy time, so its manifest has none yet", object.ID()))
 			}
 		}
 	}
@@ -53,7 +54,8 @@ func (t *Target) renderLive(ctx context.Context, charts []*chart) (err error) {
 	}
 	for round := 0; len(units) > 0; round++ {
 		if round == maxRounds {
-			return units[0].Errorf("its chart still has things to look up after %d rounds, such as %s",
+			return units[0].Errorf("its chart still makes new `lookup` calls after %d renders, such as %s; "+
+				"look for a lookup whose arguments change with each render",
 				round, units[0].Rendered.Unanswered[0])
 		}
 		if err := t.answerLookups(ctx, units); err != nil {

@@ -128,7 +128,8 @@ func (t *Target) trusted(ctx context.Context, objects []Deployed) (kept []Deploy
 			case err != nil && !apierrors.IsNotFound(err):
 				return o.Unit.Errorf("reading %s: %w", o.ID, o.Client.Explain(err))
 			case live != nil && !keeps[i]:
-				t.options.Reporter.Warn("%s is left out: the record of %s lists it, but it is not that unit's", o.ID, o.Unit.Name())
+				t.options.Reporter.Warn("%s is left out: the record of %s lists it, but the live object doesn't name that unit as an owner",
+					o.ID, o.Unit.Name())
 			}
 			return nil
 		})

@@ -84,7 +84,7 @@ func (t *Target) declareAll(desired *state.Desired, options Desiring) {
 	for _, o := range selected {
 		desired.Objects[o.Unit] = append(desired.Objects[o.Unit], o)
 		if event := hook.UnknownEvent(o.Manifest); o.IsHook && event != "" {
-			t.options.Reporter.Warn("%v", o.Unit.Errorf("%w", o.Manifest.Errorf("it never runs, since %s is not a hook", event)))
+			t.options.Reporter.Warn("%v", o.Unit.Errorf("%w", o.Manifest.Errorf("it never runs, since its hook annotation has the unknown event %s", event)))
 		}
 	}
 }

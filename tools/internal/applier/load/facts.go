@@ -59,7 +59,8 @@ func (t *Target) correctFacts(ctx context.Context) error {
 			if c.Rendered.Asked.Corrections(*facts).OfCluster() && !reflect.DeepEqual(facts, c.Request.Facts) {
 				c.Request.Facts, wrong = facts, append(wrong, c.Node)
 			} else if c.Rendered.Inputs != c.built.Inputs {
-				t.options.Reporter.Note("%s differs from its build on this cluster; %s", c.Name(), remedy(c.built.Asked.Corrections(*facts), facts))
+				t.options.Reporter.Note("%s renders differently for this cluster than it did in the build; %s",
+					c.Name(), remedy(c.built.Asked.Corrections(*facts), facts))
 			}
 		}
 		if len(wrong) == 0 {
@@ -135,7 +136,7 @@ func (t *Target) WarnOfAssumptions() {
 			facts = append(facts, "has "+strings.Join(slices.Sorted(maps.Keys(asked.APIVersions)), ", "))
 		}
 		if len(facts) > 0 {
-			t.options.Reporter.Warn("%s assumes that the cluster %s; `kube_version` and `api_versions` say otherwise",
+			t.options.Reporter.Warn("%s assumes that the cluster %s; if yours differs, set `kube_version` or `api_versions`",
 				unit.Name(), strings.Join(facts, " and "))
 		}
 		if asked.Revision {

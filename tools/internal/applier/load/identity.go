@@ -47,7 +47,8 @@ func checkIdentity(ctx context.Context, client *kube.Client, node *graph.Node) e
 		namespaces := api.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("namespaces")}
 		system, err := client.Metadata(ctx, api.Ref{Resource: namespaces, Name: "kube-system"})
 		if err != nil {
-			return node.Errorf("checking the cluster's identity: %w; a server URL as `cluster_identity` needs no rights",
+			return node.Errorf("checking the cluster's identity: %w; "+
+				"without permission to get the namespace kube-system, set `cluster_identity` to the server's URL",
 				client.Explain(err))
 		}
 		if found = "unknown"; system != nil {

@@ -112,7 +112,8 @@ func (t *Target) standingOf(ctx context.Context, c *chart) (standing, error) {
 		s.revision = max(s.revision, release.Revision+1)
 		return s, nil
 	case release != nil:
-		t.options.Reporter.Warn("%s has none of the objects of Helm's release %s, which is therefore left to Helm", c.Name(), c.installed.Release)
+		t.options.Reporter.Warn("%s declares none of the objects of the Helm release %s, so it doesn't take that release over",
+			c.Name(), c.installed.Release)
 	}
 	if record == nil && c.installed.Asked.Revision {
 		if exists, err := t.anyExists(ctx, c); exists || err != nil {

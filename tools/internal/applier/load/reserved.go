@@ -15,7 +15,8 @@ func (t *Target) dropReserved() {
 		if first < 0 {
 			continue
 		}
-		t.options.Reporter.Warn("%s: %s and any others of the applier's own Secrets and Leases are left out",
+		t.options.Reporter.Warn("%s: %s is skipped, like any Secret or Lease in which the applier keeps its own state; "+
+			"remove it from the manifests",
 			unit.Name(), unit.Rendered.Objects[first].ID())
 		rendered := *unit.Rendered // Other nodes may share it.
 		rendered.Objects = slices.DeleteFunc(slices.Clone(rendered.Objects), reserved)

@@ -172,11 +172,11 @@ func (r *Revision) Caution() string {
 	const further = "To go further back, name a revision; `history` lists them"
 	switch {
 	case r.undoneRollback != "" && r.isAllInPlace(), r.repeatsWhatIsDeployed() && len(r.Exceptions()) > 0:
-		return "what this goes back to is deployed already. " + further
+		return "the version that this rollback restores is already deployed. " + further
 	case r.undoneRollback != "":
 		return fmt.Sprintf("this undoes the rollback %s. %s", r.undoneRollback, further)
 	case r.repeatsWhatIsDeployed():
-		return fmt.Sprintf("revision %d is what is deployed already. %s", r.To.Number, further)
+		return fmt.Sprintf("revision %d is already deployed. %s", r.To.Number, further)
 	case r.undoesRollback():
 		return fmt.Sprintf("this undoes the rollback of revision %d. %s", r.root.History.Latest().Number, further)
 	default:

@@ -25,7 +25,8 @@ func (r *Revision) Graph(_ context.Context, options Options, _ graph.Options) (*
 		}
 		own.restored = (own.restored || own.changed) && r.canRestore(node, options)
 		if !own.restored && own.record == nil && len(own.Objects) > 0 {
-			options.Reporter.Warn("%s has %s, which was deleted since and stays so; `apply` deploys it again", r.Name(), node.Name())
+			options.Reporter.Warn("%s includes %s, which has since been deleted and is not restored; `apply` deploys it again",
+				r.Name(), node.Name())
 		}
 		// What an undone revision dropped from a group has no record left to say so.
 		for _, child := range node.Children() {
@@ -43,15 +44,15 @@ func (r *Revision) canRestore(node *graph.Node, options Options) bool {
 	case own.superseding != nil && len(options.Selection.Only) == 0 && r.isInPlace(own):
 	case own.superseding != nil && len(options.Selection.Only) == 0:
 		own.left, own.forceable = true, !own.isNew && !own.Partial
-		options.Reporter.Warn("%s stays as it is, since %s (%s, %s) has replaced what is undone; --only=%s rolls it back too",
+		options.Reporter.Warn("%s is not rolled back, since %s (%s, %s) changed it later; to roll it back too, pass --only=%s",
 			node.Name(), own.part.Records.NameOf(own.superseding.Run, own.part.Shelf.Namespace), own.superseding.Who,
 			own.superseding.At.UTC().Format(time.RFC3339), node.Name())
 	case own.isNew && node.IsUnit():
 		own.left = true
-		options.Reporter.Warn("%s stays as it is, since it has no earlier version", node.Name())
+		options.Reporter.Warn("%s is not rolled back, since it has no earlier version", node.Name())
 	case own.Partial && !own.isNew && own.lost == "":
 		own.left = true
-		options.Reporter.Warn("%s has only a part of %s, which is therefore left as it is", r.Name(), node.Name())
+		options.Reporter.Warn("%s has only some of the manifests of %s, so that unit is not rolled back", r.Name(), node.Name())
 	default:
 		return !own.isNew
 	}
@@ -63,7 +64,8 @@ func (r *Revision) warnOfUnreached(options Options) {
 	for _, ref := range r.unreached {
 		for _, group := range r.stored {
 			if r.back != nil && r.own[group.ID] && slices.Contains(group.Members, ref) {
-				options.Reporter.Warn("%s is recorded elsewhere, and stays as it is; roll it back with --id %s -n %s", ref.ID, ref.ID, ref.Namespace)
+				options.Reporter.Warn("%s is not rolled back, since its record is in another namespace or cluster; "+
+					"roll it back with --id %s -n %s", ref.ID, ref.ID, ref.Namespace)
 			}
 		}
 	}
@@ -102,7 +104,7 @@ func (r *Revision) Render(_ context.Context, units []*graph.Node, _ bool) error 
 			}
 			unit.Request.Generated = own.Generated
 			if own.renamesSecret {
-				unit.Rendered.Warnings = []string{"its Secret had another name then, so the restored workloads get its earlier values; " +
+				unit.Rendered.Warnings = []string{"its Secret had another name in that revision, so the restored workloads get the earlier values; " +
 					"if those have leaked, apply the current ones again"}
 			}
 		}

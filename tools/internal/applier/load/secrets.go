@@ -46,7 +46,7 @@ func (t *Target) fillSecret(
 		if !assumeLive {
 			problems = append(problems, explain(errors.New("there is no value for "+absence)))
 		} else if !f.warned {
-			t.options.Reporter.Warn("%v", explain(errors.New("the cluster's value is assumed for "+absence)))
+			t.options.Reporter.Warn("%v", explain(errors.New("using the live Secret's value for "+absence)))
 		}
 	}
 	if f.warned = true; len(problems) > 0 {

@@ -62,7 +62,7 @@ func (n PersonalNamespace) Find(ctx context.Context) (*metav1.ObjectMeta, error)
 	live, err := n.Client.Metadata(ctx, n.Ref())
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("checking whose the namespace %q is: %w", n.Name, n.Client.Explain(err))
+		return nil, fmt.Errorf("checking the owner of the namespace %q: %w", n.Name, n.Client.Explain(err))
 	case live == nil:
 		return nil, nil
 	case live.Labels[personalLabel] != "true":

@@ -90,7 +90,7 @@ func (c *Canary) findWorkload() error {
 	wanted := c.Spec.Workload[strings.IndexByte(c.Spec.Workload, '/')+1:]
 	switch at := indexOfName(deployments, wanted); {
 	case len(deployments) == 0:
-		return fmt.Errorf("%s declares no Deployment, and only a Deployment can be tried", c.Unit.Name())
+		return fmt.Errorf("%s declares no Deployment, and a canary works only with a Deployment", c.Unit.Name())
 	case at < 0:
 		return fmt.Errorf("set `workload` to one of the Deployments of %s: %s", c.Unit.Name(), namesOf(deployments))
 	default:
@@ -128,7 +128,7 @@ func (c *Canary) checkSteps(g *graph.Graph) error {
 		for _, unit := range stage.Units {
 			if stage.Node != c.Node && slices.Contains(c.Node.Members, unit) &&
 				(unit == c.Unit || stage.Node.Declared.Canary == nil) {
-				problems = append(problems, c.Node.Errorf("%s is also deployed by %s, with no regard to the experiment; "+
+				problems = append(problems, c.Node.Errorf("%s is also deployed by %s, which would bypass the canary; "+
 					"refer to %s there instead",
 					unit.Name(), stage.Node.Name(), c.Node.Name()))
 			}

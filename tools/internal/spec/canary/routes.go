@@ -90,7 +90,7 @@ func (c *Canary) Fields(route Route, object manifest.Object) ([]Field, error) {
 	// A misspelt path would be made on the spot, and the candidate judged on no traffic.
 	at := slices.IndexFunc(fields, func(field Field) bool { return field.Before == nil })
 	if at >= 0 && route.spec.Candidate != "" {
-		err = fmt.Errorf("it has no %s; check the spelling, and declare the weights as they are at rest", fields[at].Path)
+		err = fmt.Errorf("it has no %s; check the spelling, and declare the weights for when no canary is running", fields[at].Path)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", route.ID, err)

@@ -127,7 +127,7 @@ func (r Destination) expandSetting(attribute, text string) (string, error) {
 		return "", missing
 	}
 	if text != "" && expanded == "" && !strings.HasPrefix(attribute, "vars") {
-		return "", fmt.Errorf("%s = %q comes out empty, which would fall back to the kubeconfig's; give the key a value",
+		return "", fmt.Errorf("%s = %q expands to nothing, so the kubeconfig's default would be used; give the placeholder a value",
 			attribute, text)
 	}
 	return expanded, nil

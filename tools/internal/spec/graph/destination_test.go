@@ -48,7 +48,7 @@ func TestPinsBeatFlagsWhichBeatTheEnvironment(t *testing.T) {
 
 func TestADestinationNeverFallsBackSilently(t *testing.T) {
 	for namespace, want := range map[string]string{
-		"{EMPTY}": "comes out empty", "{NONE}": "has no value", "{BAD}": "not a valid namespace",
+		"{EMPTY}": "expands to nothing", "{NONE}": "has no value", "{BAD}": "not a valid namespace",
 	} {
 		_, err := ResolveDestination(DestinationInputs{
 			Fixed: plan.Destination{Namespace: namespace}, Stamps: map[string]string{"EMPTY": "", "BAD": "Jane"},

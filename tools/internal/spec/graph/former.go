@@ -122,7 +122,8 @@ func (g *Graph) checkFormer() error {
 				return node.Errorf("`moved_from` names %s, which is still a part of %s; name only what no longer exists",
 					other.Name(), g.Root.Name())
 			case distinct && slices.ContainsFunc(former, shared):
-				return node.Errorf("its `moved_from` names the same target as that of %s, and only one can succeed it", other.Name())
+				return node.Errorf("its `moved_from` names the same target as that of %s, but a target can move to only one; "+
+					"remove one of the two", other.Name())
 			}
 		}
 	}

@@ -38,7 +38,7 @@ func TestFormerNamesMustNotContradictTheGraph(t *testing.T) {
 		{names{":top.release"}, nil, nil, "`removed` names //shop:top.release, which is still a part"},
 		{names{":old"}, nil, names{":old"}, "has become //shop:top.release"},
 		{nil, names{"m//shop:top.release"}, nil, "`moved_from` names //shop:top.release, which is still a part"},
-		{nil, names{":old"}, names{"//shop:old"}, "only one can succeed it"},
+		{nil, names{":old"}, names{"//shop:old"}, "can move to only one"},
 		{names{"@other//x"}, nil, nil, "cannot name an earlier target"},
 		{nil, names{"namespace/Old"}, nil, "not a namespace's name"},
 		{nil, names{"namespace/old"}, nil, "set its `namespace` or its `environment`"},

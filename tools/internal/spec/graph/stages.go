@@ -108,7 +108,7 @@ func (stages stageBuilder) orderMembers(node *Node) (contradictions []string) {
 		}
 		if node.Declared.Ordered && i > 0 && !follow(member, members[i-1], nil) && node.IsStack() {
 			contradictions = append(contradictions,
-				fmt.Sprintf("%s lists %s before %s, but the rest of the graph has them the other way round, and wins",
+				fmt.Sprintf("%s lists %s before %s, but other targets need the opposite order, so that order is used",
 					node.Name(), members[i-1].Node.Name(), member.Node.Name()))
 		}
 	}

@@ -95,7 +95,7 @@ func (k ageKeys) unwrap(entries []secretsource.AgeEntry) ([]byte, error) {
 		}
 		recipients = append(recipients, entry.Recipient)
 	}
-	return nil, absentError{fmt.Errorf("no age key here opens it; put the private key of %s in $SOPS_AGE_KEY, "+
+	return nil, absentError{fmt.Errorf("no age key on this machine decrypts it; put the private key of %s in $SOPS_AGE_KEY, "+
 		"or its file's path in $SOPS_AGE_KEY_FILE", strings.Join(recipients, " or "))}
 }
 

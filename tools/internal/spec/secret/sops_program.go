@@ -139,7 +139,7 @@ func explainExit(exit *exec.ExitError, stderr string) error {
 	quoted := "\n    " + strings.ReplaceAll(strings.TrimSpace(stderr), "\n", "\n    ")
 	switch exit.ExitCode() {
 	case exitNoKey:
-		return absentError{errors.New("sops found no key that opens it:" + quoted)}
+		return absentError{errors.New("sops found no key that decrypts it:" + quoted)}
 	case exitGeneric, exitBadConfig, exitNoConfig, exitNotExecutable, exitNotFound:
 		return fmt.Errorf("sops failed with %w:%s", exit, quoted)
 	case exitMACMismatch, exitDamagedMAC:

@@ -166,8 +166,8 @@ func TestSOPSFailsWithACauseAndNoValue(t *testing.T) {
 	}{
 		"no sops":       {text, withoutSOPS, "its keys (pgp) need the program sops, which is not on PATH", true},
 		"no key":        {text, withEmptyKeyring, "No secret key", true},
-		"no age key":    {fixture(t, "values.yaml"), nil, "no age key here opens it", true},
-		"age, no sops":  {fixture(t, "values.yaml"), withScript("exit 126"), "no age key here opens it", true},
+		"no age key":    {fixture(t, "values.yaml"), nil, "no age key on this machine decrypts it", true},
+		"age, no sops":  {fixture(t, "values.yaml"), withScript("exit 126"), "no age key on this machine decrypts it", true},
 		"dropped key":   {replace(`^port: .*\n`, ""), nil, "MAC doesn't match", false},
 		"plain value":   {replace(`^port: .*`, "port: MARKER"), nil, "is not encrypted", false},
 		"another type":  {replace(`^(password: .*)type:str`, "${1}type:int"), nil, "a value is damaged", false},
