@@ -91,12 +91,7 @@ func (l *LastApplied) Render(_ context.Context, units []*graph.Node, _ bool) err
 	for _, unit := range units {
 		unit.Rendered = &plan.Rendered{}
 		if own := l.versions[unit.ID]; own != nil {
-			unit.Rendered = &plan.Rendered{
-				Objects: slices.Clone(own.Objects), Config: own.Config,
-				Deferral:    plan.Deferral{Release: own.Release, Generated: own.Generated, Sensitive: own.Sensitive},
-				ChartRender: plan.ChartRender{Revision: own.Chart.Revision, Inputs: own.Chart.Inputs},
-			}
-			unit.Request.Generated = own.Generated
+			unit.Rendered, unit.Request.Generated = own.Rendered(), own.Generated
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/object/redact"
 	"rules_k8s_stack/tools/internal/spec/graph"
+	"rules_k8s_stack/tools/internal/spec/plan"
 )
 
 // PodScopes returns where to look for the pods of some objects. Those of a cluster-scoped resource are
@@ -73,19 +74,9 @@ func (l *LastApplied) secrets() redact.Scrubber {
 
 // hiddenIn returns the values in an entry of Record.Generated. A k8s_secret's is the value, and a chart's is JSON.
 func hiddenIn(kept string) []string {
-	var entry struct {
-		Value  any  `json:"value"`
-		Public bool `json:"public"`
-	}
-	if manifest.DecodeJSON([]byte(kept), &entry) != nil {
+	var draw plan.Draw
+	if manifest.DecodeJSON([]byte(kept), &draw) != nil {
 		return []string{kept}
 	}
-	if entry.Public {
-		return nil
-	}
-	if certificate, is := entry.Value.(map[string]any); is {
-		return slices.Collect(maps.Values(manifest.StringMap(certificate)))
-	}
-	text, _ := entry.Value.(string)
-	return []string{text}
+	return draw.Sensitive()
 }

@@ -96,13 +96,8 @@ func (r *Revision) Render(_ context.Context, units []*graph.Node, _ bool) error 
 		if own := r.nodes[unit]; r.Restores(unit) {
 			objects := r.objectsOf(own)
 			own.values = r.keepCurrent(own, objects)
-			unit.Rendered = &plan.Rendered{
-				Incomplete: own.lost, Objects: objects, Config: own.Config, Deferral: plan.Deferral{
-					Release: own.Release, Generated: own.Generated, Sensitive: own.Sensitive,
-				},
-				ChartRender: plan.ChartRender{Revision: own.Chart.Revision, Inputs: own.Chart.Inputs},
-			}
-			unit.Request.Generated = own.Generated
+			unit.Rendered, unit.Request.Generated = own.Rendered(), own.Generated
+			unit.Rendered.Objects, unit.Rendered.Incomplete = objects, own.lost
 			if own.renamesSecret {
 				unit.Rendered.Warnings = []string{"its Secret had another name in that revision, so the restored workloads get the earlier values; " +
 					"if those have leaked, apply the current ones again"}

@@ -37,6 +37,15 @@ type Node struct {
 	Config []plan.ConfigUse `json:"config,omitempty"`
 }
 
+// Rendered returns the render that deploys the node again.
+func (n *Node) Rendered() *plan.Rendered {
+	return &plan.Rendered{
+		Objects: slices.Clone(n.Objects), Config: n.Config,
+		Deferral:    plan.Deferral{Release: n.Release, Generated: n.Generated, Sensitive: n.Sensitive},
+		ChartRender: plan.ChartRender{Revision: n.Chart.Revision, Inputs: n.Chart.Inputs},
+	}
+}
+
 // Environment is the part of an environment that guards a destination.
 type Environment struct {
 	Label           string `json:"label"`

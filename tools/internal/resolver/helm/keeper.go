@@ -11,16 +11,8 @@ import (
 	"time"
 
 	"rules_k8s_stack/tools/internal/object/manifest"
+	"rules_k8s_stack/tools/internal/spec/plan"
 )
-
-// kept is one entry of Live.Generated, which contains it as JSON.
-type kept struct {
-	Value any `json:"value"`
-	// Args is a digest of the arguments that the value was made from.
-	Args string `json:"args,omitempty"`
-	// Public marks a value that need not be hidden.
-	Public bool `json:"public,omitempty"`
-}
 
 // A keeper gives each draw the value that it had on earlier deploys, or a new one.
 type keeper struct {
@@ -30,14 +22,14 @@ type keeper struct {
 	earlier, next map[string]string
 	// adopted contains passwords found in the cluster, and drawn this render's values, by id.
 	adopted   map[string]string
-	drawn     map[string]kept
+	drawn     map[string]plan.Draw
 	sensitive []string
 }
 
 func newKeeper(ts traces, release string, earlier map[string]string) *keeper {
 	k := &keeper{
 		traces: ts, release: release, earlier: earlier,
-		next: map[string]string{}, adopted: map[string]string{}, drawn: map[string]kept{},
+		next: map[string]string{}, adopted: map[string]string{}, drawn: map[string]plan.Draw{},
 	}
 	maps.Copy(k.next, earlier)
 	for _, name := range ts.shared {
@@ -45,7 +37,7 @@ func newKeeper(ts traces, release string, earlier map[string]string) *keeper {
 	}
 	// A value that the chart no longer draws may still be in the cluster, and so in a diff.
 	for _, name := range slices.Sorted(maps.Keys(earlier)) {
-		var entry kept
+		var entry plan.Draw
 		if manifest.DecodeJSON([]byte(earlier[name]), &entry) == nil {
 			k.hide(entry)
 		}
@@ -62,13 +54,13 @@ func (k *keeper) names(t *trace) []string {
 }
 
 // recall returns what earlier deploys kept for a draw.
-func (k *keeper) recall(t *trace) (entry kept, found bool) {
+func (k *keeper) recall(t *trace) (entry plan.Draw, found bool) {
 	for _, name := range k.names(t) {
 		if manifest.DecodeJSON([]byte(k.earlier[name]), &entry) == nil {
 			return entry, true
 		}
 	}
-	return kept{}, false
+	return plan.Draw{}, false
 }
 
 func (k *keeper) value(d draw) (any, error) {
@@ -81,13 +73,13 @@ func (k *keeper) value(d draw) (any, error) {
 	}
 	entry, found := k.recall(t)
 	if password, adopted := k.adopted[d.id]; !found && adopted {
-		entry = kept{Value: password}
+		entry = plan.Draw{Value: password}
 	} else if !found || entry.Args != args || isExpiring(entry.Value) {
 		value, err := d.generate()
 		if err != nil {
 			return nil, err
 		}
-		entry = kept{Value: value, Args: args}
+		entry = plan.Draw{Value: value, Args: args}
 	}
 	if breaksOut(entry.Value) {
 		return nil, fmt.Errorf("the value stored in the cluster for %s has a line break, which could inject objects; "+
@@ -99,7 +91,7 @@ func (k *keeper) value(d draw) (any, error) {
 		return nil, err
 	}
 	// Read back, the value has the form that later deploys will see.
-	entry = kept{}
+	entry = plan.Draw{}
 	if err := manifest.DecodeJSON(data, &entry); err != nil {
 		return nil, err
 	}
@@ -111,17 +103,7 @@ func (k *keeper) value(d draw) (any, error) {
 	return entry.Value, nil
 }
 
-func (k *keeper) hide(entry kept) {
-	if entry.Public {
-		return
-	}
-	switch value := entry.Value.(type) {
-	case string:
-		k.sensitive = append(k.sensitive, value)
-	case map[string]any:
-		k.sensitive = slices.AppendSeq(k.sensitive, maps.Values(manifest.StringMap(value)))
-	}
-}
+func (k *keeper) hide(entry plan.Draw) { k.sensitive = append(k.sensitive, entry.Sensitive()...) }
 
 // lineOrPEM matches all that a generator makes.
 var lineOrPEM = regexp.MustCompile(`^([^\r\n\x{85}\x{2028}\x{2029}]*\r?\n?|` +

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"rules_k8s_stack/tools/internal/object/manifest"
+	"rules_k8s_stack/tools/internal/spec/plan"
 )
 
 // rememberFound records the passwords that a chart has found in its own Secrets, and so has not drawn.
@@ -40,7 +41,7 @@ func (r *renderer) rememberFound(release *Release) {
 		if password == "" || !utf8.ValidString(password) || breaksOut(password) || password != r.valueIn(release.Objects, lookup, key) {
 			continue
 		}
-		entry, _ := json.Marshal(kept{Value: password}) // It is a string.
+		entry, _ := json.Marshal(plan.Draw{Value: password}) // It is a string.
 		for _, name := range k.names(t) {
 			release.Generated[name] = string(entry)
 		}

@@ -121,3 +121,26 @@ func (b *builder) checkProtection(node *Node, here inherited) error {
 	}
 	return nil
 }
+
+// Redirect takes a plan where flags cannot: it has the last word on fixed destinations
+// and environments. The units must then be rendered again.
+type Redirect interface {
+	// Fixed returns the destination to use in place of a node's own.
+	Fixed(plan.Node) plan.Destination
+	// Environment returns the one to use in place of a declared one, which is nil for none.
+	Environment(*plan.Environment) *plan.Environment
+}
+
+// borrowHome returns the settings of a transparent group's first unit. rules_k8s's
+// groups never touched the kubeconfig's current context, so their records must not.
+func (b *builder) borrowHome(group *Node, here inherited) inherited {
+	anchor := here.anchor
+	for declared := group.Declared; declared.Compat.Transparent && len(declared.Members) > 0; {
+		declared = b.declared[childOf(declared, declared.Members[0])]
+		here = b.enter(&Node{Declared: declared}, here)
+	}
+	if here.anchor != anchor {
+		here.anchor = group
+	}
+	return here
+}

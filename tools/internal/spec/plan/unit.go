@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"rules_k8s_stack/tools/internal/object/manifest"
@@ -131,6 +133,30 @@ type Deferral struct {
 	Release string `json:"release,omitempty"`
 	// Sensitive contains those values as they stand in the objects, to be kept out of sight.
 	Sensitive []string `json:"sensitive,omitempty"`
+}
+
+// Draw is a value that a chart has made up. Deferral.Generated contains it as JSON.
+type Draw struct {
+	Value any `json:"value"`
+	// Args is a digest of the arguments that the value was made from.
+	Args string `json:"args,omitempty"`
+	// Public marks a value that need not be hidden.
+	Public bool `json:"public,omitempty"`
+}
+
+// Sensitive returns the texts to hide: the value, or the fields of a certificate.
+func (d Draw) Sensitive() []string {
+	if d.Public {
+		return nil
+	}
+	switch value := d.Value.(type) {
+	case string:
+		return []string{value}
+	case map[string]any:
+		return slices.Collect(maps.Values(manifest.StringMap(value)))
+	default:
+		return nil
+	}
 }
 
 // Image is an image that the objects refer to.
