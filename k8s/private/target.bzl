@@ -159,6 +159,6 @@ def target_outputs(ctx, info):
         executable, runfiles = launcher(ctx, runnable)
         default = DefaultInfo(files = depset([manifests]), executable = executable, runfiles = runfiles)
     else:
-        # A launcher costs six actions. Bazel insists on some executable, but declares nothing for one with no runfiles.
+        # Bazel insists on some executable. One with no runfiles saves the launcher's two actions, and on Bazel 7 four more.
         default = DefaultInfo(files = depset([manifests]), executable = manifests, default_runfiles = ctx.runfiles())
     return [info, runnable, default, OutputGroupInfo(_validation = depset([info.summary]))]
