@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"rules_k8s_stack/tools/internal/applier/decide"
 	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/applier/load"
@@ -22,20 +20,6 @@ import (
 type affectedFlags struct {
 	only bool
 	save string
-}
-
-const baseUsage = "compare with this earlier build, and not with the cluster's records: a `FILE` of hashes, a bundle, or oci://REFERENCE"
-
-func defineAffected(set *pflag.FlagSet, f *flags) {
-	set.StringVar(&f.bundle.base, "base", "", baseUsage)
-	set.StringVar(&f.affected.save, "save", "", "write this build's hashes to a `FILE`, for a later --base; alone, it compares nothing")
-}
-
-func defineOnlyAffected(set *pflag.FlagSet, f *flags) {
-	set.BoolVar(&f.affected.only, "affected", false, "act only on the stacks that the verb affected lists")
-	if set.Lookup("base") == nil {
-		set.StringVar(&f.bundle.base, "base", "", "with --affected: "+baseUsage)
-	}
 }
 
 func listAffected(ctx context.Context, in *invocation) error {

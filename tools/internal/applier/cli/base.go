@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/spf13/pflag"
-
 	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/applier/preview"
@@ -14,13 +12,6 @@ import (
 	"rules_k8s_stack/tools/internal/spec/graph"
 	"rules_k8s_stack/tools/internal/spec/plan"
 )
-
-// defineBase gives a verb --base, for loadBase.
-func defineBase(set *pflag.FlagSet, f *flags) {
-	set.StringVar(&f.bundle.base, "base", "", "compare with this earlier bundle, a `FILE` or oci://REFERENCE, and not with a cluster")
-	set.StringVar(&f.bundle.baseEnvironment, "base-env", "",
-		"show how the environment differs from the one of this `name`, in the same bundle or in --base")
-}
 
 // loadBase loads all of the bundle that --base names, offline, with the run's environment and overrides.
 func (in *invocation) loadBase(ctx context.Context) (*load.Target, error) {

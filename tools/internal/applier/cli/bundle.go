@@ -13,7 +13,6 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/applier/report"
@@ -24,7 +23,8 @@ import (
 const (
 	ociScheme = "oci://"
 	// bundleVerb marks the launch file of a k8s_bundle, whose plan is the bundle.
-	bundleVerb = "bundle"
+	bundleVerb  = "bundle"
+	bundleUsage = "the `file` that a k8s_bundle built, or oci://REFERENCE"
 )
 
 var bundleArtifact = push.Artifact{Noun: "bundle", ConfigType: bundle.ConfigType, ContentType: bundle.ContentType, MaxSize: bundle.MaxSize}
@@ -44,22 +44,15 @@ type bundleFlags struct {
 	pulled *name.Digest
 }
 
-// defineBundleFlags leaves a built target without them: it passes words that it doesn't know to custom resolvers.
-func (in *invocation) defineBundleFlags(set *pflag.FlagSet, f *bundleFlags) {
-	if in.built != nil {
-		return
-	}
-	in.defineBundle(set, f)
-	set.StringVar(&f.environment, "env", "", "the `name` of one of the bundle's environments")
-	set.StringVar(&f.resolver, "resolver", "",
-		"the `program` that renders a bundle again (default: the resolver beside the applier, or on PATH)")
-	set.StringArrayVar(&f.imagesFrom, "images-from", nil,
-		"an image_chroot, as `PREFIX`, from which to copy the images that a bundle lacks; may be repeated")
-}
-
-func (in *invocation) defineBundle(set *pflag.FlagSet, f *bundleFlags) {
-	if in.packed == nil {
-		set.StringVar(&f.location, "bundle", "", "the `FILE` that a k8s_bundle built, or oci://REFERENCE")
+// flagsItLacks leaves a built target without those of bundles, since it passes flags that it doesn't know to custom resolvers.
+func (in *invocation) flagsItLacks() []string {
+	switch {
+	case in.built != nil:
+		return []string{"bundle", "env", "resolver", "images-from"}
+	case in.packed != nil:
+		return []string{"bundle"}
+	default:
+		return nil
 	}
 }
 
@@ -173,12 +166,14 @@ func (in *invocation) findResolver() (string, error) {
 // pushCommand uploads a bundle, once it is known to be whole.
 func (in *invocation) pushCommand(ctx context.Context) *cobra.Command {
 	command := &cobra.Command{
-		Use: "push REFERENCE", GroupID: releasing, Short: "Push a bundle to a registry, and print its reference by digest",
+		Use: "push REFERENCE", GroupID: releasing, Short: "Push a bundle to a registry and print its reference by digest",
 		Hidden: in.built != nil,
 		Example: "  bazel run //shop:release -- push registry.example/shop/release:v1\n  applier push --bundle release.bundle.tar.gz " +
 			"registry.example/shop/release:v1",
 	}
-	in.defineBundle(command.Flags(), &in.bundle)
+	if in.packed == nil {
+		command.Flags().StringVar(&in.bundle.location, "bundle", "", bundleUsage)
+	}
 	defineRegistryAccess(command.Flags(), &in.deploy.Registries)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		in.printer = report.New(ctx, in.streams, report.Options{})

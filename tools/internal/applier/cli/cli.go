@@ -22,6 +22,7 @@ import (
 	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/applier/report"
 	"rules_k8s_stack/tools/internal/base/files"
+	"rules_k8s_stack/tools/internal/base/usage"
 )
 
 // Exit codes.
@@ -135,17 +136,7 @@ func (in *invocation) execute(ctx context.Context, args []string) (err error) {
 	if handled, err := in.runCompat(ctx, args); handled {
 		return err
 	}
-	root := &cobra.Command{
-		Use:               filepath.Base(in.program),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
-	}
-	describeProgram(root)
-	for i := range verbs {
-		root.AddCommand(in.command(ctx, &verbs[i], in.mayMean(&verbs[i], args[1:])))
-	}
-	root.AddCommand(chartsCommand(ctx), in.updateImagesCommand(ctx), in.pushCommand(ctx))
+	root := in.commands(ctx, func(v *verb) bool { return in.mayMean(v, args[1:]) })
 	root.SetArgs(in.forwardUnknown(root, in.withVerb(root, args[1:])))
 	root.SetOut(in.streams.Out)
 	root.SetErr(in.streams.Err)
@@ -156,16 +147,29 @@ func (in *invocation) execute(ctx context.Context, args []string) (err error) {
 	return root.Execute()
 }
 
+// commands returns the tree of commands, in which only the wanted verbs have flags and can be run.
+func (in *invocation) commands(ctx context.Context, wanted func(*verb) bool) *cobra.Command {
+	root := &cobra.Command{
+		Use:               filepath.Base(in.program),
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+	}
+	in.describeProgram(root)
+	for i := range verbs {
+		root.AddCommand(in.command(ctx, &verbs[i], wanted(&verbs[i])))
+	}
+	root.AddCommand(chartsCommand(ctx), in.updateImagesCommand(ctx), in.pushCommand(ctx))
+	return root
+}
+
 // explainFlag says what to try after a flag that could not be parsed.
 func (in *invocation) explainFlag(command *cobra.Command, err error) error {
 	if unknown, is := errors.AsType[*pflag.NotExistError](err); is && in.built != nil && unknown.GetSpecifiedName() == "env" {
 		return errors.New("--env goes after `--` only for a bundle; Bazel chooses this target's environment, so put " +
 			"--@rules_k8s_stack//k8s:environment=LABEL, or your alias of it, before the `--`")
 	}
-	if bare, is := errors.AsType[*pflag.ValueRequiredError](err); is && command.Name() == "logs" && bare.GetSpecifiedName() == "f" {
-		return errFollow
-	}
-	return fmt.Errorf("%w; `%s --help` lists the flags", err, command.Name())
+	return fmt.Errorf("%w; `%s --help-all` lists the flags", err, command.Name())
 }
 
 // withVerb supplies the verb of a target such as x.apply, and `resolve` for a target
@@ -178,7 +182,7 @@ func (in *invocation) withVerb(root *cobra.Command, args []string) []string {
 		return append([]string{in.built.Launch.Verb}, args...)
 	case len(args) == 0:
 		return []string{"resolve"}
-	case !strings.HasPrefix(args[0], "-") || args[0] == "-h" || args[0] == "--help":
+	case !strings.HasPrefix(args[0], "-") || slices.Contains([]string{"-h", "--help", "--" + usage.AllFlag}, args[0]):
 		return args
 	}
 	if command, _, err := root.Find(args); err == nil && command != root {
@@ -198,16 +202,15 @@ func (in *invocation) mayMean(v *verb, args []string) bool {
 func (in *invocation) command(ctx context.Context, v *verb, withFlags bool) *cobra.Command {
 	command := &cobra.Command{
 		Use: strings.TrimSpace(v.name + " " + v.argument), Aliases: v.aliases,
-		GroupID: v.heading, Short: v.summary, Example: v.example, Args: cobra.ArbitraryArgs,
+		GroupID: v.heading, Short: v.summary, Long: strings.TrimSpace(v.summary + ". " + v.details),
+		Example: "  " + strings.Join(v.examples, "\n  "), Args: cobra.ArbitraryArgs,
 	}
 	if !withFlags {
 		command.Run = func(*cobra.Command, []string) {} // Help lists only the commands that can be run.
 		return command
 	}
-	own := newFlags(command.Flags(), v)
-	own.given = command.Flags()
-	in.defineBundleFlags(command.Flags(), &own.bundle)
-	in.describeFlags(command.Flags(), v)
+	own := newFlags(command.Flags(), v, in.flagsItLacks()...)
+	usage.Common(command, strings.Fields(v.common)...)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		in.verb, in.flags, in.result.Verb = v, *own, v.name
 		if err := in.finish(command.Flags(), v, args); err != nil {
@@ -229,9 +232,9 @@ func (in *invocation) load(ctx context.Context, offline bool) (*load.Target, err
 	}
 	t, err := load.Load(ctx, source, load.Options{
 		Overrides: in.overrides, Access: in.access, Selection: in.selection, Offline: offline,
-		Prefetch: in.verb.groups&decides != 0, Jobs: in.deploy.Jobs, Reporter: in.printer,
+		Prefetch: in.verb.decides, Jobs: in.deploy.Jobs, Reporter: in.printer,
 		Deletes: in.verb.name == "delete", NoHooks: in.deploy.NoHooks, FollowRenames: in.verb.name != "describe",
-		Aliases:   in.verb.groups&decides != 0,
+		Aliases:   in.verb.decides,
 		ReadAhead: slices.Contains([]string{"apply", "dev", "diff", "status"}, in.verb.name) && !in.affected.only,
 	})
 	if err != nil {
@@ -257,7 +260,7 @@ func (in *invocation) source(offline bool) (load.Source, error) {
 			"or add -f")
 	case in.id != "" && in.verb.byID:
 		recorded := in.recorded()
-		recorded.ForObjects = in.verb.heading == developing
+		recorded.ForObjects = in.verb.ofPods
 		return recorded, nil
 	case in.id != "" && in.built != nil:
 		return nil, errors.New("--id goes with `delete`, `history`, `rollback` and `hold` here, and with verbs such as `status`; " +

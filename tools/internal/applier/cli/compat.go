@@ -62,7 +62,7 @@ func (in *invocation) forwardUnknown(root *cobra.Command, args []string) []strin
 	if err != nil || !slices.ContainsFunc(p.Nodes, func(node plan.Node) bool { return node.Compat.RunsProgram }) {
 		return args
 	}
-	command.InitDefaultHelpFlag()
+	command.InitDefaultHelpFlag() // It also adds the flags that the command inherits.
 	args = slices.Clone(args)
 	for i := 1; i < len(args); i++ {
 		if flag := flagOf(command.Flags(), args[i]); flag == nil {

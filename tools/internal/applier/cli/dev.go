@@ -6,22 +6,10 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/spf13/pflag"
-
 	"rules_k8s_stack/tools/internal/applier/dev"
 	"rules_k8s_stack/tools/internal/applier/forward"
 	"rules_k8s_stack/tools/internal/spec/plan"
 )
-
-var devVerb = verb{
-	name: "dev", argument: "[SERVICE[:PORT][=LOCAL_PORT]]...", heading: developing,
-	summary: "Apply, forward and follow the logs; then build and apply at each save",
-	groups:  changes, hides: "dry-run wait yes output fail-fast lock-ttl", pushes: true, run: develop,
-	flags: func(set *pflag.FlagSet, f *flags) {
-		set.StringArrayVar(&f.bazelFlags, "bazel-flag", nil, "a `flag` that you gave Bazel, for the builds to come; may be repeated")
-	},
-	example: "  bazel run //shop -- dev\n  bazel run //shop -- dev web=8080\n  bazel run //shop -- dev --bazel-flag=--config=arm",
-}
 
 // develop runs until it is interrupted, which is no failure.
 func develop(ctx context.Context, in *invocation) error {

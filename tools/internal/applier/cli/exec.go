@@ -6,22 +6,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"rules_k8s_stack/tools/internal/applier/execute"
 	"rules_k8s_stack/tools/internal/applier/remote"
 )
 
 // exitInterrupted is what a shell reports of a command that Ctrl-C ended.
 const exitInterrupted = 130
-
-func defineExec(set *pflag.FlagSet, f *flags) {
-	set.StringVarP(&f.container, "container", "c", "", "the `name` of the container (default: the pod's default one, or its first)")
-	// kubectl's, which ask for what happens anyway.
-	set.BoolP("stdin", "i", false, "")
-	set.BoolP("tty", "t", false, "")
-	set.Lookup("stdin").Hidden, set.Lookup("tty").Hidden = true, true
-}
 
 func execInPod(ctx context.Context, in *invocation) error {
 	switch {

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"rules_k8s_stack/tools/internal/applier/decide"
 	"rules_k8s_stack/tools/internal/applier/execute"
 	"rules_k8s_stack/tools/internal/applier/gitops"
@@ -23,21 +21,6 @@ import (
 type exportFlags struct {
 	directory         string
 	push, deleteHooks bool
-}
-
-func defineExport(set *pflag.FlagSet, f *flags) {
-	set.StringVar(&f.export.directory, "dir", "", "the `directory` to write into, in place of the argument")
-	set.BoolVar(&f.export.push, "push", false, "push the images first")
-	set.BoolVar(&f.export.deleteHooks, "delete-hooks", false,
-		"keep pre-delete and post-delete hooks, which any tool but Argo CD would run at once")
-	for name, usage := range map[string]string{
-		"no-hooks":    "leave all hooks out",
-		"adopt":       "replace the export of another target or selection",
-		"allow-empty": "export even if there are no objects",
-		"dry-run":     "list the files, and change nothing, in any `mode` but none",
-	} {
-		set.Lookup(name).Hidden, set.Lookup(name).Usage = false, usage
-	}
 }
 
 func exportObjects(ctx context.Context, in *invocation) error {

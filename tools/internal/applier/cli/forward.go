@@ -8,13 +8,6 @@ import (
 	"rules_k8s_stack/tools/internal/applier/forward"
 )
 
-var forwardVerb = verb{
-	name: "forward", argument: "[SERVICE[:PORT][=LOCAL_PORT]]...", heading: developing,
-	summary: "Serve the Services on local ports, which outlive rollouts",
-	groups:  selects, shows: "id", hides: "image-chroot jobs", byID: true, run: forwardPorts,
-	example: "  bazel run //shop -- forward\n  bazel run //shop -- forward web:80=8080 db\n  applier forward --id shop -n staging",
-}
-
 // forwardPorts runs until it is interrupted, which is no failure.
 func forwardPorts(ctx context.Context, in *invocation) error {
 	if err := in.keepForwarding(ctx); ctx.Err() == nil {

@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
-	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"rules_k8s_stack/tools/internal/applier/decide"
@@ -17,33 +15,6 @@ import (
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/applier/store"
 )
-
-var freezeVerb = verb{
-	name: "freeze", heading: releasing, summary: "Refuse every change to a namespace, or to all of a target's",
-	shows: "set dry-run", hides: "jobs", run: freeze,
-	flags: func(set *pflag.FlagSet, f *flags) {
-		set.StringVar(&f.hold.reason, "reason", "", "the `text` that runs show when they are refused")
-		set.StringVar(&f.hold.length, "for", "", "the `duration` of the freeze, such as 4h or 2d (default: until unfreeze)")
-		set.StringVar(&f.hold.until, "until", "", "the `time` at which it ends, such as 2030-01-31T09:00:00Z or 2030-01-31")
-	},
-	example: "  bazel run //:prod -- freeze --reason='sale weekend' --for=3d\n  applier freeze -n shop --reason='checkout is down' --for=4h",
-}
-
-var unfreezeVerb = verb{
-	name: "unfreeze", heading: releasing, summary: "End a freeze", shows: "set dry-run", hides: "jobs",
-	run:     func(ctx context.Context, in *invocation) error { return in.setFreeze(ctx, nil) },
-	example: "  bazel run //:prod -- unfreeze\n  applier unfreeze -n shop",
-}
-
-func (f *flags) defineBreakFreeze(set *pflag.FlagSet) {
-	set.BoolFunc("break-freeze", "change a frozen namespace, and record that", func(text string) error {
-		breaks, err := strconv.ParseBool(text)
-		if f.deploy.OnFreeze = decide.RefuseFreeze; breaks {
-			f.deploy.OnFreeze = decide.BreakFreeze
-		}
-		return err
-	})
-}
 
 func freeze(ctx context.Context, in *invocation) error {
 	if strings.TrimSpace(in.hold.reason) == "" {
@@ -55,6 +26,8 @@ func freeze(ctx context.Context, in *invocation) error {
 	}
 	return in.setFreeze(ctx, &state.Freeze{Who: terms.Who, Reason: terms.Reason, At: terms.At, Until: terms.Until})
 }
+
+func unfreeze(ctx context.Context, in *invocation) error { return in.setFreeze(ctx, nil) }
 
 // setFreeze goes on past a namespace that fails: in an incident, most of a freeze is better than none.
 func (in *invocation) setFreeze(ctx context.Context, wanted *state.Freeze) error {

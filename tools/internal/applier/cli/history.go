@@ -8,25 +8,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"rules_k8s_stack/tools/internal/applier/event"
-	"rules_k8s_stack/tools/internal/applier/execute"
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/applier/store"
 )
-
-// historyFlags are those of revisions.
-type historyFlags struct {
-	rollBackOnFailure bool
-}
-
-func (f *flags) defineRevisions(set *pflag.FlagSet) {
-	set.BoolVar(&f.rollBackOnFailure, "rollback-on-failure", false, "if the run fails, go back to the last good revision")
-	set.Uint64Var(&f.deploy.Sequence, "sequence", 0, "refuse to overwrite a release with a higher `number`, such as a later pipeline's")
-	set.BoolVar(&f.deploy.ResetSequence, "reset-sequence", false, "take --sequence even if it is lower than the recorded one")
-	set.StringVar(&f.deploy.Commit, "commit", "", "the `commit` to note in the history (default: the workspace's or the pipeline's)")
-	set.IntVar(&f.deploy.HistoryLimit, "history-limit", execute.DefaultHistoryLimit, "the `number` of revisions to keep")
-	set.BoolVar(&f.deploy.TrustHistory, "trust-history", false,
-		"let a rollback create and prune objects outside the namespace that keeps the history")
-}
 
 func (f *flags) finishRevisions(set *pflag.FlagSet) error {
 	switch {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"rules_k8s_stack/tools/internal/applier/decide"
 	"rules_k8s_stack/tools/internal/applier/execute"
 	"rules_k8s_stack/tools/internal/applier/state"
@@ -19,27 +17,6 @@ import (
 type holdFlags struct {
 	reason, length, until   string
 	withDeps, afterRollback bool
-}
-
-func defineHold(set *pflag.FlagSet, f *flags) {
-	defineHoldTerms(set, f)
-	defineWithDeps(set, f)
-}
-
-func defineRollbackHold(set *pflag.FlagSet, f *flags) {
-	set.BoolVar(&f.hold.afterRollback, "hold", false,
-		"hold the restored units, so that the next apply doesn't undo the rollback; needs --reason")
-	defineHoldTerms(set, f)
-}
-
-func defineHoldTerms(set *pflag.FlagSet, f *flags) {
-	set.StringVar(&f.hold.reason, "reason", "", "the `text` that applies show when they skip the unit")
-	set.StringVar(&f.hold.length, "for", "", "the `duration` of the hold, such as 4h or 2d (default: until unhold)")
-	set.StringVar(&f.hold.until, "until", "", "the `time` at which it ends, such as 2030-01-31T09:00:00Z or 2030-01-31")
-}
-
-func defineWithDeps(set *pflag.FlagSet, f *flags) {
-	set.BoolVar(&f.hold.withDeps, "with-deps", false, "cover the dependencies too, at any depth, but for those that someone else holds")
 }
 
 // wanted returns the hold that the flags describe, starting now.

@@ -23,10 +23,18 @@ func (p *pathsValue) Set(path string) error { *p = append(*p, userPath(path)); r
 func (p *pathsValue) String() string        { return strings.Join(*p, ",") }
 func (p *pathsValue) Type() string          { return "file" }
 
+func registryFlags(access *push.Access, verbs string) []flagEntry {
+	return []flagEntry{
+		{"registry-ca", (*pathsValue)(&access.CAFiles), verbs, "a PEM `file` of CA certificates to trust for registries; repeatable"},
+		{"plain-http", &access.PlainHTTP, verbs, "allow plain HTTP to the registry at `HOST[:PORT]`; repeatable"},
+	}
+}
+
+// defineRegistryAccess serves the commands that are no verbs.
 func defineRegistryAccess(set *pflag.FlagSet, access *push.Access) {
-	set.Var((*pathsValue)(&access.CAFiles), "registry-ca",
-		"also trust the certificate authorities in this PEM `file` for image registries; may be repeated")
-	set.StringArrayVar(&access.PlainHTTP, "plain-http", nil, "allow unencrypted HTTP to the registry at `HOST[:PORT]`; may be repeated")
+	for _, entry := range registryFlags(access, "") {
+		entry.define(set)
+	}
 }
 
 // updateImagesCommand is what the update target of a k8s_image_lock runs.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"rules_k8s_stack/tools/internal/applier/decide"
 	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/applier/preview"
@@ -58,11 +56,6 @@ func (in *invocation) foretell(ctx context.Context, diffs bool) error {
 		in.printer.Note("saved the plan as %s", in.savePlan)
 	}
 	return err
-}
-
-func defineFailOn(set *pflag.FlagSet, f *flags) {
-	set.StringArrayVar(&f.failOn, "fail-on", nil,
-		"the `findings` that make it exit 1, of drift, pending and unready; may be repeated (default: drift,pending)")
 }
 
 func parseFindings(lists []string) (findings []event.Finding, err error) {

@@ -72,7 +72,7 @@ var kubectlFlags = []kubectlFlag{
 	},
 	{
 		name: "cascade", bare: "background", fine: []string{"background", "foreground", "true"}, harmful: true,
-		advice: "dependents are always deleted too; spare an object with the annotation k8s-stack/keep, or choose with --only",
+		advice: "dependents are always deleted too; keep an object with the annotation k8s-stack/keep, or choose with --only",
 	},
 	{name: "prune-allowlist", fine: none, harmful: true, advice: pruneScope},
 	{name: "prune-whitelist", fine: none, harmful: true, advice: pruneScope},
@@ -92,6 +92,7 @@ func (f *flags) defineKubectl(set *pflag.FlagSet) {
 		own.StringP(flag.name, flag.short, "", "")
 		own.Lookup(flag.name).NoOptDefVal = flag.bare
 	}
+	own.BoolVar(&f.deploy.Recreate, "force", false, "")
 	own.StringVarP(&f.access.Server, "server", "s", "", "")
 	own.StringVar(&f.access.TLSServerName, "tls-server-name", "", "")
 	own.StringVar(&f.access.CertificateAuthority, "certificate-authority", "", "")
@@ -127,7 +128,7 @@ func (f *flags) finishKubectl(set *pflag.FlagSet, v *verb) error {
 		}
 	}
 	var err error
-	if f.access.RequestTimeout, err = kube.ParseTimeout(cmp.Or(set.Lookup("request-timeout").Value.String(), "0")); err != nil {
+	if f.access.RequestTimeout, err = kube.ParseTimeout(cmp.Or(f.requestTimeout, "0")); err != nil {
 		return fmt.Errorf("--request-timeout: %w", err)
 	}
 	f.deploy.Registries.RequestTimeout = f.access.RequestTimeout
@@ -148,7 +149,7 @@ func (f *flags) finishKubectl(set *pflag.FlagSet, v *verb) error {
 // finishOutput takes kubectl's formats for the verbs that write.
 func (f *flags) finishOutput(v *verb) error {
 	switch {
-	case v.groups&changes != changes || v.name == "rollback":
+	case !v.likeKubectl:
 	case f.output == "name":
 		f.output, f.namesOnly = "text", true
 	case f.output == "yaml" && f.dryRun == "client":

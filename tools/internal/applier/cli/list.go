@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/spf13/pflag"
-
 	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/applier/overview"
@@ -15,11 +13,6 @@ import (
 
 // listFlags are those of list.
 type listFlags struct{ units, everywhere bool }
-
-func defineList(set *pflag.FlagSet, f *flags) {
-	set.BoolVar(&f.list.units, "units", false, "also list the units and stacks that were deployed only as a part of a target")
-	set.BoolVarP(&f.list.everywhere, "all-namespaces", "A", false, "list the targets of every namespace")
-}
 
 func (in *invocation) storesToList(ctx context.Context, home load.Home) ([]*store.Store, error) {
 	if in.list.everywhere {

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/applier/logs"
 	"rules_k8s_stack/tools/internal/applier/remote"
@@ -20,17 +18,8 @@ type logFlags struct {
 	tail             int64
 }
 
-func defineLogs(set *pflag.FlagSet, f *flags) {
-	set.BoolVar(&f.logs.follow, "follow", false, "go on with new lines, pods and restarts until interrupted")
-	set.DurationVar(&f.logs.since, "since", 0, "leave out lines that are older than this, such as 10m")
-	set.Int64Var(&f.logs.tail, "tail", -1, "start with this `number` of each container's last lines; -1 for all")
-	set.BoolVar(&f.logs.previous, "previous", false, "show what containers wrote before their last restart")
-}
-
 func showLogs(ctx context.Context, in *invocation) error {
 	switch {
-	case len(in.files) > 0 && in.built != nil:
-		return errFollow
 	case in.logs.follow && in.logs.previous:
 		return errors.New("a previous log has ended, so there is nothing to follow; drop --follow or --previous")
 	case in.logs.since < 0 || in.logs.tail < -1:
@@ -51,8 +40,6 @@ func showLogs(ctx context.Context, in *invocation) error {
 	}
 	return logs.Read(ctx, t, options, in.printer.LogLine)
 }
-
-var errFollow = errors.New("-f names manifests here; to follow the logs, write --follow")
 
 // connectToNamed selects the objects whose names are the arguments, as --only would with their kinds.
 func (in *invocation) connectToNamed(ctx context.Context) (*load.Target, error) {

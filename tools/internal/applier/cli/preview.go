@@ -4,8 +4,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/applier/preview"
 	"rules_k8s_stack/tools/internal/object/manifest"
@@ -23,14 +21,6 @@ func (p *pathFlag) Set(value string) error {
 	}
 	*p = pathFlag(value)
 	return nil
-}
-
-func defineSavePlan(set *pflag.FlagSet, f *flags) {
-	set.Var(&f.savePlan, "save-plan", "save the plan, for apply --plan")
-}
-
-func definePlan(set *pflag.FlagSet, f *flags) {
-	set.Var(&f.plan, "plan", "refuse unless this would do what diff --save-plan saw")
 }
 
 // followPlan makes --plan one of the run's checks.

@@ -9,12 +9,6 @@ import (
 	"rules_k8s_stack/tools/internal/oci/pin"
 )
 
-var pushImagesVerb = verb{
-	name: "push-images", heading: releasing, summary: "Push the images, and print their references by digest",
-	groups: selects, offline: true, pushes: true, shows: "context request-timeout jobs", hides: "filename selector", run: pushImages,
-	example: "  bazel run //shop -- push-images\n  applier push-images --bundle release.bundle.tar.gz --env prod",
-}
-
 // pushImages prints no object, so it has no need of the values that only a deploy has.
 func pushImages(ctx context.Context, in *invocation) error {
 	t, err := in.load(ctx, true)

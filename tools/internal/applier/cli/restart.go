@@ -11,13 +11,6 @@ import (
 	"rules_k8s_stack/tools/internal/spec/plan"
 )
 
-var restartVerb = verb{
-	name: "restart", heading: developing, summary: "Replace the pods of the workloads, dependencies first",
-	groups: selects | writes, shows: "id ignore-holds break-freeze", hides: "image-chroot include-pinned max-prune create-namespace",
-	summarizes: true, byID: true, run: restart,
-	example: "  bazel run //shop -- restart\n  bazel run //shop -- restart --only=deployment/api\n  applier restart --id shop -n staging",
-}
-
 func restart(ctx context.Context, in *invocation) error {
 	if in.dryRun == "client" {
 		return errors.New("restart goes by what is in the cluster; use --dry-run=server")

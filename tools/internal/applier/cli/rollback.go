@@ -9,21 +9,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"rules_k8s_stack/tools/internal/applier/decide"
 	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/applier/execute"
 	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/spec/graph"
 )
-
-func defineRollback(set *pflag.FlagSet, f *flags) {
-	defineRollbackHold(set, f)
-	set.BoolVar(&f.deploy.RerunJobs, "rerun-jobs", false, "also restore the revision's Jobs, which runs them again")
-	set.BoolVar(&f.deploy.RestoreSecrets, "restore-secrets", false, "also bring back the earlier values of Secrets that were read at deploy time")
-	set.Lookup("dry-run").Usage = "show the diff, and change nothing; the `mode` is server if left out, or none"
-}
 
 // parseRun takes N or ID@N, as `history` lists them.
 func parseRun(argument string) (wish load.Wish, err error) {

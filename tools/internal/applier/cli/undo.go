@@ -22,7 +22,7 @@ var (
 
 // undoFailure rolls back the revision that has just failed, if that was asked for, or says why not.
 func (in *invocation) undoFailure(ctx context.Context, failure error) error {
-	if failure == nil || errors.Is(failure, event.ErrIncomplete) || !in.rollBackOnFailure || in.verb.groups&revises == 0 {
+	if failure == nil || errors.Is(failure, event.ErrIncomplete) || !in.rollBackOnFailure || !in.verb.releases {
 		return failure
 	}
 	if ctx.Err() != nil {

@@ -3,31 +3,30 @@ package cli
 import (
 	"context"
 
-	"github.com/spf13/pflag"
-
 	"rules_k8s_stack/tools/internal/applier/decide"
 )
 
-// verb is one command.
+// verb is one command. The flags that bear on it are in flagTable.
 type verb struct {
-	name, heading, summary, example string
-	aliases                         []string
-	// groups are the shared flags that its help has, with the flags named in shows and
-	// without those in hides. An offline verb has none about clusters, and only one
-	// that pushes has all about registries.
-	groups          flagGroup
-	shows, hides    string
-	offline, pushes bool
+	name    string
+	aliases []string
 	// argument shows, in help, the word that may follow the verb. If it ends in "...", there may be several.
 	argument string
-	// byID makes --id stand for the recorded target.
-	byID bool
-	// flags defines those that only this verb has.
-	flags func(*pflag.FlagSet, *flags)
-	// narrows gives the verb --affected.
-	narrows bool
+	heading  string
+	// summary is its line in the list of verbs, and details follow that in its own help.
+	summary, details string
+	examples         []string
+	// common names the flags that --help lists, separated by spaces.
+	common string
 	// outputs are the formats besides text, json and markdown.
 	outputs []string
+
+	// decides is set if it works out what an apply or a delete does, and pushes if it hands on objects or images.
+	decides, pushes bool
+	// releases is set if --rollback-on-failure can undo it, and likeKubectl if it takes kubectl's -o name and -o yaml.
+	releases, likeKubectl bool
+	// byID makes --id stand for the recorded target, and ofPods has that read for the sake of its workloads and Services.
+	byID, ofPods bool
 	// summarizes ends the run with the counts.
 	summarizes bool
 	run        func(context.Context, *invocation) error
@@ -35,160 +34,271 @@ type verb struct {
 
 func (v *verb) formats() []string { return append([]string{"text", "json", "markdown"}, v.outputs...) }
 
-const changes = selects | decides | writes
+const portArguments = "[SERVICE[:PORT][=LOCAL_PORT]]..."
 
 var verbs = []verb{
 	{
 		name: "apply", aliases: []string{"upgrade"}, heading: deploying,
-		summary: "Push the images, then create or update the objects, in order",
-		groups:  changes | revises | tries, pushes: true, summarizes: true, narrows: true, flags: definePlan, run: change(decide.Apply),
-		outputs: []string{"yaml"},
-		example: "  bazel run //shop:shop.apply\n  bazel run //shop:shop.apply -- --shallow --set=replicas=3\n  applier apply -f " +
-			"deploy/ --id shop -n staging",
+		summary: "Push the images, then create or update the objects, dependencies first",
+		details: "A stack also waits until they are ready, and prunes those that are no longer declared.",
+		examples: []string{
+			"bazel run //shop:shop.apply",
+			"bazel run //shop -- apply --shallow --set=replicas=3",
+			"applier apply -f deploy/ --id shop -n staging",
+		},
+		common:  "namespace context only shallow set dry-run timeout rollback-on-failure yes output",
+		outputs: []string{"yaml"}, decides: true, pushes: true, releases: true, likeKubectl: true, summarizes: true, run: change(decide.Apply),
 	},
 	{
-		name: "create", heading: deploying, summary: "Like apply, but refuse objects that exist",
-		groups: changes | revises, pushes: true, summarizes: true, outputs: []string{"yaml"}, run: change(decide.CreateOnly),
-		example: "  bazel run //jobs:backfill.create -- --wait",
+		name: "create", heading: deploying,
+		summary:  "Like apply, but fail if one of the target's own objects exists",
+		details:  "Use it for objects with a generateName.",
+		examples: []string{"bazel run //jobs:backfill.create -- --wait", "applier create -f job.yaml --id backfill -n staging"},
+		common:   "namespace context set wait timeout dry-run",
+		outputs:  []string{"yaml"}, decides: true, pushes: true, releases: true, likeKubectl: true, summarizes: true,
+		run: change(decide.CreateOnly),
 	},
 	{
 		name: "replace", heading: deploying,
-		summary: "Like apply, but remove the fields that others added, and refuse objects that don't exist",
-		groups:  changes | revises, pushes: true, summarizes: true, outputs: []string{"yaml"}, run: change(decide.Overwrite),
-		example: "  bazel run //api:api.replace",
+		summary:  "Like apply, but also remove the fields that others added",
+		details:  "It fails if one of the target's own objects does not exist.",
+		examples: []string{"bazel run //api:api.replace", "bazel run //api -- replace --dry-run"},
+		common:   "namespace context only set wait dry-run",
+		outputs:  []string{"yaml"}, decides: true, pushes: true, releases: true, likeKubectl: true, summarizes: true,
+		run: change(decide.Overwrite),
 	},
 	{
-		name: "delete", heading: deploying, summary: "Delete the objects, dependants first, keeping what others need",
-		groups: changes, shows: "id sequence", hides: "allow-empty drop-fields replace max-parallel create-namespace",
-		summarizes: true, byID: true, run: change(decide.Delete),
-		example: "  bazel run //shop:shop.delete\n  applier delete --id shop -n staging",
+		name: "delete", heading: deploying,
+		summary:  "Delete the objects, dependants first",
+		details:  "It keeps dependencies that other targets use. A stack keeps its volumes unless you pass --prune=all.",
+		examples: []string{"bazel run //shop:shop.delete", "bazel run //shop -- delete --prune=all", "applier delete --id shop -n staging"},
+		common:   "namespace context id only shallow prune dry-run yes",
+		decides:  true, likeKubectl: true, byID: true, summarizes: true, run: change(decide.Delete),
 	},
 	{
-		name: "test", heading: deploying, summary: "Run the hooks annotated helm.sh/hook: test",
-		groups: selects | writes, shows: "break-freeze", hides: "selector dry-run wait max-parallel max-prune create-namespace",
-		pushes: true, summarizes: true, run: change(decide.Test),
-		example: "  bazel run //shop -- test",
+		name: "test", heading: deploying,
+		summary:  "Run the Helm test hooks of a deployed target",
+		examples: []string{"bazel run //shop -- test", "bazel run //shop -- test --only=//db --timeout=10m"},
+		common:   "namespace context only shallow timeout",
+		pushes:   true, summarizes: true, run: change(decide.Test),
 	},
-	devVerb,
-	forwardVerb,
-	restartVerb,
+
 	{
-		name: "logs", argument: "[WORKLOAD]...", heading: developing, summary: "Print or follow the logs of the target's pods",
-		groups: selects, shows: "id", hides: "image-chroot", byID: true, flags: defineLogs, run: showLogs,
-		example: "  bazel run //shop -- logs --follow\n  bazel run //shop -- logs api --previous\n" +
-			"  applier logs --id shop -n staging --since=10m",
-	},
-	{
-		name: "exec", argument: "NAME -- COMMAND...", heading: developing, summary: "Run a command in a pod of a workload",
-		groups: selects, shows: "id yes", hides: "image-chroot output", byID: true, flags: defineExec, run: execInPod,
-		example: "  bazel run //shop -- exec api -- sh\n  bazel run //shop -- exec statefulset/db -c main -- psql\n" +
-			"  applier exec --id shop -n staging api -- env",
-	},
-	{
-		name: "diff", heading: looking, summary: "Show what apply would do; exit 1 if that is anything",
-		groups: selects | decides, summarizes: true, narrows: true, run: diff,
-		flags: func(set *pflag.FlagSet, f *flags) {
-			defineBase(set, f)
-			defineSavePlan(set, f)
+		name: "dev", argument: portArguments, heading: developing,
+		summary: "Build and apply at every save, forward ports and follow the logs",
+		details: "Ctrl-C stops it and leaves the objects deployed.",
+		examples: []string{
+			"bazel run //shop -- dev", "bazel run //shop -- dev web=8080", "bazel run //shop -- dev --bazel-flag=--config=arm",
 		},
-		example: "  bazel run //shop:shop.diff\n  bazel run //shop:shop.diff -- -o markdown --save-plan=shop.plan\n  applier diff -f " +
-			"deploy/ --id shop -n staging\n  applier diff --bundle new.bundle.tar.gz --base old.bundle.tar.gz\n" +
-			"  bazel run //shop:release -- diff --env=prod --base-env=staging",
+		common:  "namespace context only shallow set bazel-flag",
+		decides: true, pushes: true, run: develop,
 	},
 	{
-		name: "status", heading: looking, summary: "Show what is ready and what has drifted; exit 1 on a difference",
-		groups: selects | decides, shows: "id", flags: defineFailOn, run: status,
-		example: "  bazel run //shop -- status\n  bazel run //shop -- status --fail-on=unready\n  applier status --id shop -n staging",
-	},
-	{
-		name: "describe", heading: looking, summary: "Explain what is not ready, with its conditions, pods and events",
-		groups: selects, shows: "id", run: describe,
-		example: "  bazel run //shop:shop.describe -- --only=deployment/api\n  applier describe --id shop -n staging",
-	},
-	{
-		name: "show", heading: rendering, summary: "Print the objects, with no network; with --id, as they were deployed",
-		groups: selects, offline: true, shows: "id kubeconfig context", outputs: []string{"yaml"}, run: show,
-		example: "  bazel run //shop -- show --only=deployment/api\n  applier show -f deploy/\n  applier show --id shop -n staging",
-	},
-	{
-		name: "resolve", heading: rendering, summary: "Push the images and print the objects",
-		groups: selects, offline: true, pushes: true, shows: "context request-timeout jobs", outputs: []string{"yaml"}, run: resolve,
-		example: "  bazel run //shop -- resolve > shop.yaml",
-	},
-	{
-		name: "validate", heading: rendering, summary: "Check the objects offline, or with --server by a dry run",
-		groups: selects | decides, run: validateObjects,
-		flags: func(set *pflag.FlagSet, f *flags) {
-			set.BoolVar(&f.server, "server", false, "check by a dry run on the cluster")
-			set.StringVar(&f.kubeVersion, "kube-version", "",
-				"the `version` of Kubernetes whose APIs count (default: the environment's kube_version)")
+		name: "logs", argument: "[WORKLOAD]...", heading: developing,
+		summary: "Print the logs of the target's pods",
+		examples: []string{
+			"bazel run //shop -- logs -f", "bazel run //shop -- logs api --previous", "applier logs --id shop -n staging --since=10m",
 		},
-		example: "  bazel run //shop -- validate\n  bazel run //shop -- validate --server\n  applier validate -f deploy/ " +
-			"--kube-version=1.34",
+		common: "follow since tail previous namespace context id shallow",
+		byID:   true, ofPods: true, run: showLogs,
 	},
 	{
-		name: "graph", heading: rendering, summary: "Print the order of the stacks",
-		offline: true, shows: "set", outputs: []string{"dot", "mermaid"}, run: printGraph,
-		example: "  bazel run //shop -- graph\n  bazel run //shop -- graph -o dot | dot -Tsvg > shop.svg",
-	},
-	{
-		name: "export", argument: "DIR", heading: rendering, summary: "Write one file an object into a directory, for Flux or Argo CD",
-		groups: selects, offline: true, pushes: true, flags: defineExport, run: exportObjects,
-		example: "  bazel run //shop -- export ../gitops/shop --push\n  applier export gitops/shop -f deploy/ -n staging",
-	},
-	{
-		name: "affected", heading: releasing, summary: "List the stacks that have to be deployed, in order",
-		groups: selects | decides, hides: "adopt drop-fields replace", flags: defineAffected, run: listAffected,
-		example: "  bazel run //:prod -- affected\n  bazel run //:prod -- affected --save main.hashes.json\n  bazel run //:prod -- " +
-			"affected --base main.hashes.json",
-	},
-	pushImagesVerb,
-	{
-		name: "history", heading: releasing, summary: "List the runs that changed a target, or a whole namespace",
-		shows: "id set", hides: "jobs", run: history,
-		example: "  bazel run //shop -- history\n  applier history --id shop -n staging\n  applier history -n staging",
-	},
-	{
-		name: "rollback", argument: "[REVISION]", heading: releasing, summary: "Undo the latest run, or all since a revision that `history` lists",
-		groups: changes | revises, shows: "id", hides: "filename set image-chroot selector rollback-on-failure commit",
-		summarizes: true, flags: defineRollback, run: rollBack,
-		example: "  bazel run //shop -- rollback\n  bazel run //shop -- rollback 7 --dry-run\n  bazel run //shop -- rollback --hold " +
-			"--reason='checkout fails' --for=4h\n  applier rollback --id shop -n staging --only=//api",
-	},
-	{
-		name: "hold", heading: releasing, summary: "Make applies skip the target's units, to keep a fix made by hand",
-		groups: selects, shows: "id timeout lock-ttl", hides: "image-chroot selector", flags: defineHold, byID: true, run: hold,
-		example: "  bazel run //api -- hold --reason='stay on 1.4, " +
-			"see the incident' --for=4h\n  applier hold --id shop -n staging --only=//api --reason=debugging",
-	},
-	{
-		name: "unhold", heading: releasing, summary: "Let applies change held units again",
-		groups: selects, shows: "id timeout lock-ttl", hides: "image-chroot selector", flags: defineWithDeps, byID: true, run: unhold,
-		example: "  bazel run //api -- unhold\n  bazel run //shop -- unhold --with-deps",
-	},
-	freezeVerb,
-	unfreezeVerb,
-	{
-		name: "list", heading: caretaking, summary: "List the deployed targets: health, last change, who, commit and holds",
-		shows: "set", flags: defineList, run: list,
-		example: "  bazel run //shop -- list\n  applier list -n staging --units\n  applier list -A",
-	},
-	{
-		name: "namespaces", heading: caretaking, summary: "List the personal namespaces, and remove those that have expired",
-		shows: "dry-run", hides: "namespace", run: namespaces,
-		flags: func(set *pflag.FlagSet, f *flags) {
-			set.BoolVar(&f.removeExpired, "remove-expired", false, "delete the namespaces that have outlived their ttl")
+		name: "exec", argument: "WORKLOAD -- COMMAND...", heading: developing,
+		summary: "Run a command in one of a workload's pods",
+		examples: []string{
+			"bazel run //shop -- exec api -- sh",
+			"bazel run //shop -- exec statefulset/db -c main -- psql",
+			"applier exec --id shop -n staging api -- env",
 		},
-		example: "  bazel run //shop -- namespaces\n  applier namespaces --context dev --remove-expired",
+		common: "container namespace context id yes",
+		byID:   true, ofPods: true, run: execInPod,
 	},
 	{
-		name: "reset", heading: caretaking, summary: "Remove your personal namespace with all that is in it, volumes too",
-		shows: "set dry-run wait timeout break-freeze", run: reset,
-		example: "  bazel run //shop -- reset\n  applier reset --context dev -n pr-7",
+		name: "forward", argument: portArguments, heading: developing,
+		summary: "Forward local ports to the target's Services",
+		details: "The ports keep working when pods are replaced.",
+		examples: []string{
+			"bazel run //shop -- forward", "bazel run //shop -- forward web:80=8080 db", "applier forward --id shop -n staging",
+		},
+		common: "namespace context id only shallow",
+		byID:   true, ofPods: true, run: forwardPorts,
 	},
 	{
-		name: "unprotect", heading: caretaking, summary: "Lift an environment's protection, until its next apply",
-		shows: "dry-run yes", run: unprotect,
-		example: "  bazel run //:prod -- unprotect\n  applier unprotect --context prod -n shop",
+		name: "restart", heading: developing,
+		summary: "Restart the deployed workloads, dependencies first",
+		details: "It deploys no changes from your sources.",
+		examples: []string{
+			"bazel run //shop -- restart", "bazel run //shop -- restart --only=deployment/api", "applier restart --id shop -n staging",
+		},
+		common: "namespace context id only shallow dry-run timeout yes",
+		byID:   true, ofPods: true, summarizes: true, run: restart,
+	},
+
+	{
+		name: "diff", heading: looking,
+		summary: "Show what apply would change",
+		details: "It exits 1 if there are changes.",
+		examples: []string{
+			"bazel run //shop:shop.diff",
+			"bazel run //shop -- diff -o markdown --save-plan=shop.plan",
+			"applier diff --bundle new.bundle.tar.gz --base old.bundle.tar.gz",
+		},
+		common:  "namespace context only shallow set save-plan base output",
+		decides: true, summarizes: true, run: diff,
+	},
+	{
+		name: "status", heading: looking,
+		summary: "Show what is ready, what has drifted and what is not yet applied",
+		examples: []string{
+			"bazel run //shop -- status", "bazel run //shop -- status --fail-on=unready", "applier status --id shop -n staging",
+		},
+		common:  "namespace context id only fail-on output",
+		decides: true, run: status,
+	},
+	{
+		name: "describe", heading: looking,
+		summary:  "Explain why objects are not ready, with conditions, events and logs",
+		examples: []string{"bazel run //shop -- describe --only=deployment/api", "applier describe --id shop -n staging"},
+		common:   "namespace context id only selector output",
+		run:      describe,
+	},
+
+	{
+		name: "show", heading: rendering,
+		summary:  "Print the manifests",
+		details:  "With --id alone, it reads those that were last deployed from the cluster.",
+		examples: []string{"bazel run //shop -- show --only=deployment/api", "applier show -f deploy/", "applier show --id shop -n staging"},
+		common:   "namespace id only shallow set output",
+		outputs:  []string{"yaml"}, run: show,
+	},
+	{
+		name: "resolve", heading: rendering,
+		summary:  "Push the images and print the manifests",
+		details:  "A Bazel target that is run with no verb does this.",
+		examples: []string{"bazel run //shop -- resolve > shop.yaml", "bazel run //shop -- resolve --image-chroot=registry.example/me"},
+		common:   "namespace only shallow set image-chroot output",
+		outputs:  []string{"yaml"}, pushes: true, run: resolve,
+	},
+	{
+		name: "validate", heading: rendering,
+		summary: "Check the manifests against the Kubernetes and CRD schemas",
+		examples: []string{
+			"bazel run //shop -- validate", "bazel run //shop -- validate --server", "applier validate -f deploy/ --kube-version=1.34",
+		},
+		common:  "server kube-version only set output",
+		decides: true, run: validateObjects,
+	},
+	{
+		name: "graph", heading: rendering,
+		summary:  "Print the order in which the stacks are deployed",
+		examples: []string{"bazel run //shop -- graph", "bazel run //shop -- graph -o dot | dot -Tsvg > shop.svg"},
+		common:   "output set",
+		outputs:  []string{"dot", "mermaid"}, run: printGraph,
+	},
+	{
+		name: "export", argument: "DIR", heading: rendering,
+		summary:  "Write each object to a file in a directory, for Flux or Argo CD",
+		examples: []string{"bazel run //shop -- export ../gitops/shop --push", "applier export gitops/shop -f deploy/ -n staging"},
+		common:   "push no-hooks namespace only shallow set dry-run",
+		pushes:   true, run: exportObjects,
+	},
+
+	{
+		name: "affected", heading: releasing,
+		summary: "List the stacks that changed since they were deployed, in order",
+		examples: []string{
+			"bazel run //:prod -- affected",
+			"bazel run //:prod -- affected --save main.hashes.json",
+			"bazel run //:prod -- affected --base main.hashes.json",
+		},
+		common:  "base save namespace context output",
+		decides: true, run: listAffected,
+	},
+	{
+		name: "push-images", heading: releasing,
+		summary:  "Push the images and print their references by digest",
+		examples: []string{"bazel run //shop -- push-images", "applier push-images --bundle release.bundle.tar.gz --env prod"},
+		common:   "image-chroot only shallow output",
+		pushes:   true, run: pushImages,
+	},
+	{
+		name: "history", heading: releasing,
+		summary:  "List the revisions of a target, or of a whole namespace",
+		examples: []string{"bazel run //shop -- history", "applier history --id shop -n staging", "applier history -n staging"},
+		common:   "namespace context id output",
+		run:      history,
+	},
+	{
+		name: "rollback", argument: "[REVISION]", heading: releasing,
+		summary: "Restore an earlier revision",
+		details: "By default that is the last successful one whose manifests differ from the current ones.",
+		examples: []string{
+			"bazel run //shop -- rollback --dry-run",
+			"bazel run //shop -- rollback --hold --reason='checkout fails' --for=4h",
+			"applier rollback 7 --id shop -n staging --only=//api",
+		},
+		common:  "namespace context id only dry-run hold reason for break-freeze yes",
+		decides: true, summarizes: true, run: rollBack,
+	},
+	{
+		name: "hold", heading: releasing,
+		summary: "Make applies skip the target's units, to protect a manual fix",
+		examples: []string{
+			"bazel run //api -- hold --reason='stay on 1.4' --for=4h", "applier hold --id shop -n staging --only=//api --reason=debugging",
+		},
+		common: "reason for until with-deps namespace context id only",
+		byID:   true, run: hold,
+	},
+	{
+		name: "unhold", heading: releasing,
+		summary:  "End a hold",
+		examples: []string{"bazel run //api -- unhold", "bazel run //shop -- unhold --with-deps"},
+		common:   "with-deps namespace context id only",
+		byID:     true, run: unhold,
+	},
+	{
+		name: "freeze", heading: releasing,
+		summary: "Refuse all changes to a namespace, or to all of a target's namespaces",
+		examples: []string{
+			"bazel run //:prod -- freeze --reason='sale weekend' --for=3d", "applier freeze -n shop --reason='checkout is down' --for=4h",
+		},
+		common: "reason for until namespace context dry-run",
+		run:    freeze,
+	},
+	{
+		name: "unfreeze", heading: releasing,
+		summary:  "End a freeze",
+		examples: []string{"bazel run //:prod -- unfreeze", "applier unfreeze -n shop"},
+		common:   "namespace context dry-run",
+		run:      unfreeze,
+	},
+
+	{
+		name: "list", heading: caretaking,
+		summary:  "List the deployed targets with their health, last change and holds",
+		examples: []string{"bazel run //shop -- list", "applier list -n staging --units", "applier list -A"},
+		common:   "namespace all-namespaces context units output",
+		run:      list,
+	},
+	{
+		name: "namespaces", heading: caretaking,
+		summary:  "List the personal namespaces, or delete the expired ones",
+		examples: []string{"bazel run //shop -- namespaces", "applier namespaces --context dev --remove-expired"},
+		common:   "remove-expired context dry-run max-prune output",
+		run:      namespaces,
+	},
+	{
+		name: "reset", heading: caretaking,
+		summary:  "Delete your personal namespace and everything in it, including volumes",
+		examples: []string{"bazel run //shop -- reset", "applier reset --context dev -n pr-7"},
+		common:   "namespace context dry-run wait timeout",
+		run:      reset,
+	},
+	{
+		name: "unprotect", heading: caretaking,
+		summary:  "Remove a protected environment's protection until its next apply",
+		examples: []string{"bazel run //:prod -- unprotect", "applier unprotect --context prod -n shop"},
+		common:   "namespace context dry-run yes",
+		run:      unprotect,
 	},
 }

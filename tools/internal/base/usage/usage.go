@@ -1,5 +1,4 @@
-// Package usage lays out the help of our programs: 80 columns wide, with the commands
-// and the flags under headings.
+// Package usage lays out the help of our programs. --help shows on one screen what most people use, and --help-all shows the rest too.
 package usage
 
 import (
@@ -12,95 +11,102 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const headingKey = "heading"
+// AllFlag is the name of the flag that asks for the full help.
+const AllFlag = "help-all"
+
+const commonKey = "common"
 
 // Install makes root, and every command below it, print its help in this way.
 func Install(root *cobra.Command) {
-	root.SetHelpFunc(func(command *cobra.Command, _ []string) { _, _ = fmt.Fprint(command.OutOrStdout(), Help(command)) })
+	var help, all bool
+	root.PersistentFlags().BoolVarP(&help, "help", "h", false, "")
+	root.PersistentFlags().BoolFunc(AllFlag, "", func(string) error {
+		help, all = true, true
+		return nil
+	})
+	root.PersistentFlags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	root.SetHelpFunc(func(command *cobra.Command, _ []string) {
+		_, _ = fmt.Fprint(command.OutOrStdout(), helpOf(command, all))
+	})
 }
 
-// Under puts flags under a heading. The others come first, under "Flags".
-func Under(heading string, set *pflag.FlagSet, names ...string) {
-	for _, name := range names {
-		if flag := set.Lookup(name); flag != nil {
-			flag.Annotations = map[string][]string{headingKey: {heading}}
-		}
+// Common limits a command's --help to the named flags or subcommands, in that order.
+func Common(command *cobra.Command, names ...string) {
+	if command.Annotations == nil {
+		command.Annotations = map[string]string{}
 	}
+	command.Annotations[commonKey] = strings.Join(names, " ")
 }
 
-// Help returns a command's help. Its subcommands are listed under the titles of their cobra groups.
-func Help(command *cobra.Command) string {
+// Description returns the sentences that say what a command does.
+func Description(command *cobra.Command) string { return cmp.Or(command.Long, command.Short+".") }
+
+func helpOf(command *cobra.Command, all bool) string {
 	synopsis := strings.TrimSuffix(command.UseLine(), " [flags]")
 	if command.HasAvailableSubCommands() {
 		synopsis += " COMMAND"
 	}
-	parts := []string{
-		strings.Join(wrap(cmp.Or(command.Long, command.Short+"."), width), "\n"),
-		"Usage:\n  " + synopsis + " [flags]",
-	}
-	if len(command.Aliases) > 0 {
-		parts = append(parts, "Aliases:\n  "+strings.Join(command.Aliases, ", "))
-	}
+	parts := []string{paragraph(Description(command)), "Usage: " + synopsis + " [flags]"}
 	if command.HasExample() {
 		parts = append(parts, "Examples:\n"+command.Example)
 	}
-	for _, listed := range slices.Concat(commandTables(command), flagTables(command.Flags())) {
-		if len(listed.rows) > 0 {
-			parts = append(parts, listed.String())
-		}
-	}
-	if command.HasAvailableSubCommands() {
-		parts = append(parts, "COMMAND --help has a command's examples and flags.")
+	common, limited := command.Annotations[commonKey]
+	if names := strings.Fields(common); limited && !all {
+		parts = append(parts, shortLists(command, names)...)
+	} else {
+		parts = append(parts, fullLists(command)...)
 	}
 	return strings.Join(parts, "\n\n") + "\n"
 }
 
-func commandTables(parent *cobra.Command) (tables []table) {
+func fullLists(command *cobra.Command) (parts []string) {
+	for _, listed := range slices.Concat(commandTables(command), FlagTables(command.Flags())) {
+		parts = append(parts, listed.String())
+	}
+	if command.HasAvailableSubCommands() {
+		parts = append(parts, "Run COMMAND --help for a command's examples and flags.")
+	}
+	return parts
+}
+
+func shortLists(command *cobra.Command, names []string) []string {
+	if !command.HasAvailableSubCommands() {
+		flags := Table{Heading: "Common flags", column: flagColumn}
+		for _, name := range names {
+			flags.Rows = append(flags.Rows, flagRow(command.Flags().Lookup(name)))
+		}
+		return []string{flags.String(), "Run with --" + AllFlag + " to see all flags."}
+	}
+	commands := Table{Heading: "Common commands", column: commandColumn, Rows: make([]Row, len(names))}
+	var others []string
+	for _, listed := range commandTables(command) {
+		for _, row := range listed.Rows {
+			if at := slices.Index(names, row.Name); at >= 0 {
+				commands.Rows[at] = row
+			} else {
+				others = append(others, row.Name)
+			}
+		}
+	}
+	slices.Sort(others)
+	return []string{
+		commands.String(), paragraph("Other commands: " + strings.Join(others, ", ")),
+		"Run COMMAND --help for a command's examples and flags, or --" + AllFlag + " to describe all commands.",
+	}
+}
+
+// commandTables lists subcommands under the titles of their cobra groups.
+func commandTables(parent *cobra.Command) (tables []Table) {
 	for _, group := range slices.Concat(parent.Groups(), []*cobra.Group{{Title: "Commands"}}) {
-		listed := table{heading: group.Title, column: commandColumn}
+		listed := Table{Heading: group.Title, column: commandColumn}
 		for _, command := range parent.Commands() {
 			if command.IsAvailableCommand() && command.GroupID == group.ID {
-				listed.rows = append(listed.rows, row{command.Name(), command.Short})
+				listed.Rows = append(listed.Rows, Row{Name: command.Name(), Text: command.Short})
 			}
 		}
-		tables = append(tables, listed)
+		if len(listed.Rows) > 0 {
+			tables = append(tables, listed)
+		}
 	}
 	return tables
-}
-
-func flagTables(set *pflag.FlagSet) []table {
-	tables := []table{{heading: "Flags", column: flagColumn}}
-	set.VisitAll(func(flag *pflag.Flag) {
-		if flag.Hidden || flag.Name == "help" {
-			return
-		}
-		at := 0
-		if heading := flag.Annotations[headingKey]; heading != nil {
-			if at = slices.IndexFunc(tables, func(t table) bool { return t.heading == heading[0] }); at < 0 {
-				at, tables = len(tables), append(tables, table{heading: heading[0], column: flagColumn})
-			}
-		}
-		tables[at].rows = append(tables[at].rows, flagRow(flag))
-	})
-	return tables
-}
-
-// flagRow joins a flag to its value with "=", the one form that an optional value can have.
-func flagRow(flag *pflag.Flag) row {
-	value, text := pflag.UnquoteUsage(flag)
-	name := "--" + flag.Name
-	if flag.Shorthand != "" {
-		name = "-" + flag.Shorthand + ", " + name
-	}
-	switch {
-	case value == "":
-	case flag.NoOptDefVal != "":
-		name += "[=" + strings.ToUpper(value) + "]"
-	default:
-		name += "=" + strings.ToUpper(value)
-	}
-	if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, flag.DefValue) {
-		text += " (default: " + flag.DefValue + ")"
-	}
-	return row{name, text}
 }
