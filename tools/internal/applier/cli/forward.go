@@ -30,7 +30,7 @@ func (in *invocation) keepForwarding(ctx context.Context) error {
 	}
 	forwarder := forward.New(forward.Options{
 		Wishes:  wishes,
-		Trouble: func(err error) { in.printer.Trouble(t.Secrets.Text(err.Error())) },
+		Trouble: func(err error) { in.printer.Trouble(err.Error()) },
 		Command: in.forwardCommand,
 	})
 	defer forwarder.Close()

@@ -19,13 +19,14 @@ import (
 	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/cluster/tunnel"
 	"rules_k8s_stack/tools/internal/object/manifest"
+	"rules_k8s_stack/tools/internal/object/redact"
 )
 
 // Options say what to forward.
 type Options struct {
 	// Wishes are the parsed arguments. With none, every TCP port of the target's Services is forwarded.
 	Wishes []Wish
-	// Trouble, if set, hears of connections that failed, from any goroutine. It is spared repetitions.
+	// Trouble, if set, hears of connections that failed, from any goroutine, with no repetitions or Secret values.
 	Trouble func(error)
 	// Command, if set, returns the command line that forwards some wishes, for a message.
 	Command func(wishes []Wish) string
@@ -47,6 +48,8 @@ type Forwarder struct {
 
 	mutex     sync.Mutex
 	listeners map[portKey]*listener
+	// secrets knows the values of all builds, since an old pod may still have an old one.
+	secrets redact.Scrubber
 }
 
 // New returns a Forwarder with no ports yet. It must be closed.
@@ -73,6 +76,9 @@ func (f *Forwarder) Changed() <-chan struct{} { return f.changed }
 func (f *Forwarder) Use(ctx context.Context, t *load.Target) (opened []Port, err error) {
 	f.using.Lock()
 	defer f.using.Unlock()
+	f.mutex.Lock()
+	f.secrets = redact.Union(f.secrets, t.Secrets)
+	f.mutex.Unlock()
 	s, err := newSurvey(ctx, t, f.options.Wishes)
 	if err != nil {
 		return nil, err

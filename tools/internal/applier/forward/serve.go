@@ -105,12 +105,15 @@ func explain(err error, to tunnel.Endpoint) error {
 }
 
 func (f *Forwarder) tell(l *listener, fate string, cause error) {
+	f.mutex.Lock()
+	secrets := f.secrets
+	f.mutex.Unlock()
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	maps.DeleteFunc(l.told, func(_ string, at time.Time) bool { return time.Since(at) > quietTime })
 	err := fmt.Errorf("a connection to %s %s: %w", l.Port, fate, cause)
 	if _, known := l.told[err.Error()]; !known && f.options.Trouble != nil {
 		l.told[err.Error()] = time.Now()
-		f.options.Trouble(err)
+		f.options.Trouble(secrets.Error(err))
 	}
 }
