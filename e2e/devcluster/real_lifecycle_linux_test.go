@@ -106,7 +106,7 @@ func TestMachineWithoutARealNode(t *testing.T) {
 		s := newSite(t)
 		s.replace("runc", "exit 1")
 		must.Succeed(errors.Join(os.Chmod(s.fake, 0o755), os.Chmod(filepath.Join(s.fake, "runc"), 0o755)))
-		s.run(0, `Its node is simulated and runs no containers.\nIt cannot be real: no pod can start: .*runc.*\n  kubeconfig`, "up", "--node=auto", owner)
+		s.run(0, `Its node is simulated and runs no containers.\nA real node cannot run here: no pod can start: .*runc.*\n  kubeconfig`, "up", "--node=auto", owner)
 		if left := processes(t, s.dir); len(left) != 5 {
 			t.Errorf("the processes are %v, want those of one cluster", left)
 		}

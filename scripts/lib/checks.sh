@@ -76,6 +76,7 @@ tidy() {
   module=$(print_tidy_module)
   echo "$module" >MODULE.bazel
   on_starlark buildifier -lint=fix "$WARNINGS"
+  go test ./tools/commandref -update
   reference=$(go run ./scripts/reference)
   echo "$reference" >docs/reference/rules.md
 }

@@ -17,8 +17,8 @@ import (
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
-// Run executes a command line and returns the exit code.
-func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+// Commands returns the root of the resolver's commands.
+func Commands() *cobra.Command {
 	root := &cobra.Command{
 		Use:               "resolver",
 		Short:             "Render Kubernetes configuration, offline and reproducibly",
@@ -36,6 +36,12 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		internal.Hidden = true
 		root.AddCommand(internal)
 	}
+	return root
+}
+
+// Run executes a command line and returns the exit code.
+func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := Commands()
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	output := &files.Output{To: stdout}
