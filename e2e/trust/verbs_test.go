@@ -39,7 +39,7 @@ var tour = []step{
 	"describe --id ID",
 	"describe --id ID --selector=!absent",
 	"show --id ID",
-	"logs -f app --id ID",
+	"logs --filename app --id ID",
 	"logs --id ID",
 	"exec --id ID web -- true",
 	"forward --id ID absent",
@@ -66,7 +66,7 @@ var tour = []step{
 
 func help(t *testing.T, args ...string) string {
 	t.Helper()
-	text, err := exec.Command(testcluster.Binary(t, "applier"), append(args, "--help")...).Output()
+	text, err := exec.Command(testcluster.Binary(t, "applier"), append(args, "--help-all")...).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
