@@ -25,6 +25,9 @@ func (in *invocation) stayHome(home load.Home) error {
 
 func namespaces(ctx context.Context, in *invocation) error {
 	home, err := in.home(ctx)
+	if err == nil {
+		err = home.CheckIdentity(ctx)
+	}
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,7 +23,7 @@ func unprotect(ctx context.Context, in *invocation) error {
 	if err != nil {
 		return err
 	}
-	if err := in.stayHome(home); err != nil {
+	if err := errors.Join(in.stayHome(home), home.CheckIdentity(ctx)); err != nil {
 		return err
 	}
 	liftings, err := findMarks(ctx, home)
