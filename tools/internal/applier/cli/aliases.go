@@ -23,7 +23,7 @@ func (in *invocation) borrowAgain(ctx context.Context) error {
 		return nil
 	}
 	if err := in.applyAliases(ctx); err != nil {
-		return fmt.Errorf("the run succeeded, but what it removed is not borrowed again until the next apply: %w", err)
+		return fmt.Errorf("the run succeeded, but the Services that it removed could not be pointed at their borrowed copies; `apply` tries again: %w", err)
 	}
 	return nil
 }

@@ -54,7 +54,7 @@ func (in *invocation) baseEnvironment(base *bundle.Unpacked) (bundle.Environment
 		return bundle.Environment{}, err
 	}
 	if p.RootEnvironment() == "" {
-		return bundle.Environment{}, fmt.Errorf("it contains several environments, and %s has none to choose by; give it one of them",
+		return bundle.Environment{}, fmt.Errorf("it contains several environments, and %s has no environment; build it with one of them",
 			plan.ShortLabel(p.Root))
 	}
 	return base.Find(bundle.Environment{Label: p.RootEnvironment()}.Name())
@@ -68,7 +68,7 @@ func (unwarned) Warn(string, ...any) {}
 // compareWithBase fills in the result as a diff against a cluster does.
 func (in *invocation) compareWithBase(ctx context.Context, diffs bool) error {
 	if in.plan != "" || in.savePlan != "" {
-		return errors.New("a plan is made against a cluster, and --base compares with none; drop one of the two")
+		return errors.New("--save-plan needs a diff against the cluster, and --base compares with a bundle; drop one of the two")
 	}
 	base, err := in.loadBase(ctx)
 	if err != nil {

@@ -17,7 +17,7 @@ func (in *invocation) compareEnvironments(ctx context.Context, diffs bool) error
 		return errors.New("--base-env names an environment of a bundle; run a k8s_bundle whose `environments` has both, " +
 			"or add --base=BUNDLE")
 	case in.savePlan != "" || in.affected.only:
-		return errors.New("--base-env compares two environments, and foretells no apply; drop --save-plan and --affected")
+		return errors.New("--base-env compares two environments, so it cannot be combined with --save-plan or --affected")
 	}
 	// What a personal environment leaves to others is part of it all the same.
 	in.selection.IncludeBorrowed = true

@@ -100,7 +100,7 @@ func (in *invocation) useBundle(ctx context.Context) error {
 func (in *invocation) openBundle(ctx context.Context, location string) (unpacked *bundle.Unpacked, file string, err error) {
 	directory, err := os.MkdirTemp("", "k8s-stack-bundle-")
 	if err != nil {
-		return nil, "", fmt.Errorf("making room to unpack %s: %w; set TMPDIR to a directory that you may write", location, err)
+		return nil, "", fmt.Errorf("creating a temporary directory to unpack %s: %w; set TMPDIR to a directory that you may write", location, err)
 	}
 	in.temporary = append(in.temporary, directory)
 	if reference, remote := strings.CutPrefix(location, ociScheme); remote {
@@ -158,9 +158,8 @@ func (in *invocation) findResolver() (string, error) {
 			return found, nil
 		}
 	}
-	return "", errors.New("the bundle must be rendered again, " +
-		"for a flag such as --namespace or --set or for values that only a deploy has, " +
-		"and there is no `resolver` beside the applier or on PATH; put that of the applier's release there, or name it with --resolver")
+	return "", errors.New("the bundle must be rendered again, because of a flag such as --namespace or --set or a value that is read at deploy time, " +
+		"but there is no `resolver` beside the applier or on PATH; install the one from the applier's release, or pass --resolver")
 }
 
 // pushCommand uploads a bundle, once it is known to be whole.

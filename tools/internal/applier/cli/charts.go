@@ -55,7 +55,7 @@ func chartsCommand(ctx context.Context) *cobra.Command {
 func updateCharts(ctx context.Context, names []string) (summary string, err error) {
 	workspace, declared := os.Getenv("BUILD_WORKSPACE_DIRECTORY"), os.Getenv(chartsVariable)
 	if workspace == "" || declared == "" {
-		return "", errors.New("start this with `bazel run @charts//:update`, which says what is declared")
+		return "", errors.New("start this with `bazel run @charts//:update`")
 	}
 	var set chartSet
 	if err := json.Unmarshal([]byte(declared), &set); err != nil {

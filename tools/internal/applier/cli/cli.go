@@ -263,8 +263,8 @@ func (in *invocation) source(offline bool) (load.Source, error) {
 		recorded.ForObjects = in.verb.ofPods
 		return recorded, nil
 	case in.id != "" && in.built != nil:
-		return nil, errors.New("--id goes with `delete`, `history`, `rollback` and `hold` here, and with verbs such as `status`; " +
-			"a target's own id is its `id` attribute")
+		return nil, errors.New("this verb takes no --id when it runs a Bazel target; " +
+			"to change the id under which the target is recorded, set its `id` attribute")
 	case in.built != nil:
 		return in.built, nil
 	default:

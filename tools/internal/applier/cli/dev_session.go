@@ -11,7 +11,6 @@ import (
 	"rules_k8s_stack/tools/internal/applier/decide"
 	"rules_k8s_stack/tools/internal/applier/dev"
 	"rules_k8s_stack/tools/internal/applier/event"
-	"rules_k8s_stack/tools/internal/applier/execute"
 	"rules_k8s_stack/tools/internal/applier/forward"
 	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/applier/logs"
@@ -106,9 +105,7 @@ func (s *session) deploy(ctx context.Context, build dev.Build) error {
 		if err := s.follower.Use(ctx, t); err != nil && ctx.Err() == nil {
 			s.in.printer.Warn("the logs cannot be followed: %v", err)
 		}
-		if err = execute.Run(ctx, t, run.deploy, &run.result); err == nil && t.Root.Borrows() {
-			err = run.borrowAgain(ctx)
-		}
+		err = run.carryOut(ctx, t)
 	}
 	save := times.save(build)
 	s.pushed = s.pushed || err == nil

@@ -63,8 +63,7 @@ func exportObjects(ctx context.Context, in *invocation) error {
 func (in *invocation) exportable(t *load.Target) ([]manifest.Object, error) {
 	if markers := t.Markers(); markers != nil {
 		return nil, fmt.Errorf("%w\nAn export cannot contain such values. Deploy those units with `apply`, "+
-			"and export the rest with --only or --shallow; "+
-			"or have them name a Secret that is made another way", markers)
+			"and export the rest with --only or --shallow; or have them use a Secret that is created separately", markers)
 	}
 	t.WarnOfAssumptions()
 	selected := func(unit *graph.Node) []manifest.Object {
@@ -121,7 +120,7 @@ func (in *invocation) pushForExport(ctx context.Context, t *load.Target, directo
 		return execute.Push(ctx, t, decide.Images(t.Graph, t.Selected, before, objects), in.deploy, &in.result)
 	}
 	if slices.ContainsFunc(t.Units(), func(unit *graph.Node) bool { return t.Mode(unit) == graph.Write && len(unit.Rendered.Images) > 0 }) {
-		in.printer.Note("the files name images that this run has not pushed; --push does that")
+		in.printer.Note("the files name images that this run has not pushed; add --push to push them")
 	}
 	return nil
 }

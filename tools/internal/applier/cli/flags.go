@@ -95,7 +95,7 @@ func (f *flags) finish(set *pflag.FlagSet, v *verb, args []string) error {
 		}
 	}
 	if v.name == "apply" && f.bundle.base != "" && !f.affected.only {
-		return errors.New("apply takes --base only together with --affected; add --affected, or use `diff --base`")
+		return errors.New("for apply, --base goes with --affected; add that flag, or run `diff --base`")
 	}
 	if f.deploy.Author = store.Author(); f.maxPrune >= 0 {
 		f.deploy.MaxPrune = &f.maxPrune

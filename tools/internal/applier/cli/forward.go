@@ -22,7 +22,7 @@ func (in *invocation) keepForwarding(ctx context.Context) error {
 		return err
 	}
 	if in.output == "markdown" {
-		return errors.New("forward runs until it is stopped, so it has no comment to print; use -o text or -o json")
+		return errors.New("forward does not support -o markdown; use -o text or -o json")
 	}
 	t, err := in.connect(ctx)
 	if err != nil {
@@ -40,7 +40,7 @@ func (in *invocation) keepForwarding(ctx context.Context) error {
 		return t.Root.Errorf("%w", err)
 	case len(opened) == 0:
 		return t.Root.Errorf("it has no Service with a TCP port in namespace %q; "+
-			"name one that is borrowed, or `apply` first if an operator makes them", t.Root.Destination.Namespace)
+			"to reach a borrowed Service, name it; if an operator creates the Services, run `apply` first", t.Root.Destination.Namespace)
 	}
 	for in.printedData = true; ; opened, err = forwarder.Use(ctx, t) {
 		if err != nil && ctx.Err() == nil {

@@ -72,7 +72,7 @@ func (in *invocation) setFreezeOf(ctx context.Context, home load.Home, wanted *s
 	}
 	place, wasFrozen := fmt.Sprintf("namespace %q of %s", home.Namespace, home.Client), old.InForce(home.Client.Now())
 	if wasFrozen && old.Who != in.deploy.Author {
-		in.printer.Warn("this ends another's freeze: %s was %s", place, old)
+		in.printer.Warn("this ends someone else's freeze: %s was %s", place, old)
 	}
 	// Nothing else keeps those that are no revisions, so one that has run out or is replaced tells of them too.
 	for _, breach := range cmp.Or(old, &state.Freeze{}).Breaches {

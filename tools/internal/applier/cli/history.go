@@ -68,7 +68,7 @@ func (in *invocation) showTimeline(from *store.Store, target *state.Record) {
 		timeline = append(timeline, entry)
 	}
 	if len(timeline) == 0 {
-		in.printer.Note("the records of namespace %q list no such runs", from.Namespace)
+		in.printer.Note("no revisions are recorded in namespace %q", from.Namespace)
 		return
 	}
 	in.printer.History(timeline)

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/applier/logs"
-	"rules_k8s_stack/tools/internal/applier/remote"
 	"rules_k8s_stack/tools/internal/applier/store"
 )
 
@@ -21,17 +19,20 @@ type logFlags struct {
 func showLogs(ctx context.Context, in *invocation) error {
 	switch {
 	case in.logs.follow && in.logs.previous:
-		return errors.New("a previous log has ended, so there is nothing to follow; drop --follow or --previous")
+		return errors.New("--follow and --previous cannot be combined, since a previous log gets no new lines")
 	case in.logs.since < 0 || in.logs.tail < -1:
 		return errors.New("--since must not be negative, and --tail must be a number of lines, or -1 for all")
 	case in.logs.follow && in.output == "markdown":
-		return errors.New("-o markdown prints at the end, which --follow never reaches; use -o text or -o json")
+		return errors.New("--follow cannot be combined with -o markdown; use -o text or -o json")
 	}
-	t, err := in.connectToNamed(ctx)
+	t, err := in.connect(ctx)
+	if store.IsHidden(err) && in.looksByID() {
+		t, err = in.lookAt(ctx) // It can do without the records.
+	}
 	if err != nil {
 		return err
 	}
-	options := logs.Options{Since: in.logs.since, Previous: in.logs.previous, Warn: in.printer.Warn}
+	options := logs.Options{Names: in.arguments, Since: in.logs.since, Previous: in.logs.previous, Warn: in.printer.Warn}
 	if in.printedData = in.output != "markdown"; in.logs.tail >= 0 {
 		options.Tail = &in.logs.tail
 	}
@@ -39,41 +40,4 @@ func showLogs(ctx context.Context, in *invocation) error {
 		return logs.Follow(ctx, t, options, in.printer.LogLine)
 	}
 	return logs.Read(ctx, t, options, in.printer.LogLine)
-}
-
-// connectToNamed selects the objects whose names are the arguments, as --only would with their kinds.
-func (in *invocation) connectToNamed(ctx context.Context) (*load.Target, error) {
-	connect := in.connect
-	t, err := connect(ctx)
-	if store.IsHidden(err) && in.looksByID() {
-		if connect, err = in.byLabel(ctx, err); err == nil {
-			t, err = connect(ctx)
-		}
-	}
-	if err != nil || len(in.arguments) == 0 {
-		return t, err
-	}
-	objects, err := t.Deployed(ctx)
-	if err != nil {
-		return nil, err
-	}
-	in.selection.Only = nil
-	for _, name := range in.arguments {
-		named := remote.Named(objects, name)
-		if len(named) == 0 {
-			return nil, t.Root.Errorf("it has no object %q; `status` lists those that it has", name)
-		}
-		in.selection.Only = append(in.selection.Only, named...)
-	}
-	return connect(ctx)
-}
-
-// byLabel returns what stands in for connect if the records are hidden.
-func (in *invocation) byLabel(ctx context.Context, hidden error) (func(context.Context) (*load.Target, error), error) {
-	home, err := in.home(ctx)
-	if err != nil {
-		return nil, err
-	}
-	source, err := in.labelledSource(ctx, home, hidden)
-	return func(ctx context.Context) (*load.Target, error) { return in.loadDeployed(ctx, source) }, err
 }

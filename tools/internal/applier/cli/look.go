@@ -32,7 +32,7 @@ func (in *invocation) lookAt(ctx context.Context) (*load.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := in.loadDeployed(ctx, source)
+	t, err := load.Load(ctx, source, load.Options{Access: in.access, Selection: in.selection, Jobs: in.deploy.Jobs, Reporter: in.printer})
 	if err != nil {
 		return nil, err
 	}
@@ -40,10 +40,6 @@ func (in *invocation) lookAt(ctx context.Context) (*load.Target, error) {
 		return t, nil
 	}
 	return t, t.MaskDeployed(ctx)
-}
-
-func (in *invocation) loadDeployed(ctx context.Context, source load.Source) (*load.Target, error) {
-	return load.Load(ctx, source, load.Options{Access: in.access, Selection: in.selection, Jobs: in.deploy.Jobs, Reporter: in.printer})
 }
 
 func (in *invocation) deployedSource(ctx context.Context, home load.Home) (load.Source, error) {
@@ -71,13 +67,13 @@ func (in *invocation) labelledSource(ctx context.Context, home load.Home, hidden
 		return nil, cmp.Or(err, hidden)
 	}
 	in.result.Unknown = []string{"missing", "drift", "holds"}
-	in.printer.Warn("you may not read the records, which are Secrets, so this judges the objects that bear the label k8s-stack/managed; " +
+	in.printer.Warn("you may not read the records, which are Secrets, so this shows the objects with the label k8s-stack/managed; " +
 		"missing objects, drift and holds are unknown")
 	if len(labelled.Unlisted) > 0 {
 		in.printer.Warn("left out, since you may not read them: %s", strings.Join(labelled.Unlisted, ", "))
 	}
 	if labelled.All {
-		in.printer.Warn("only the records say what belongs to %s, so these are all such objects in namespace %q", in.id, home.Namespace)
+		in.printer.Warn("without the records it is unknown which objects belong to %s, so this shows all labelled objects in namespace %q", in.id, home.Namespace)
 	}
 	return labelled, nil
 }

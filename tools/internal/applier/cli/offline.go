@@ -29,8 +29,8 @@ func show(ctx context.Context, in *invocation) error {
 func resolve(ctx context.Context, in *invocation) error {
 	t, err := in.load(ctx, true)
 	if err == nil && t.Markers() != nil {
-		return fmt.Errorf("%w\nUse `apply` to deploy it or `show` to read it. A chart can instead be given those values; "+
-			"most take the name of an existing Secret", t.Markers())
+		return fmt.Errorf("%w\nUse `apply` to deploy it, or `show` to read it with placeholders. Or set those values in the chart's `values`; "+
+			"most charts take the name of an existing Secret", t.Markers())
 	}
 	if err == nil && !in.isDryRun() {
 		err = execute.Push(ctx, t, decide.Images(t.Graph, t.Selected, nil, nil), in.deploy, &in.result)

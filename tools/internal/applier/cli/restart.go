@@ -13,7 +13,7 @@ import (
 
 func restart(ctx context.Context, in *invocation) error {
 	if in.dryRun == "client" {
-		return errors.New("restart goes by what is in the cluster; use --dry-run=server")
+		return errors.New("restart needs the cluster, so it has no --dry-run=client; use --dry-run=server")
 	}
 	t, err := in.connect(ctx)
 	if err != nil {

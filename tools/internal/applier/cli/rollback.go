@@ -71,8 +71,8 @@ func (in *invocation) incomplete(p *load.Revision) error {
 		for i, name := range forceable {
 			only[i] = "--only=" + name
 		}
-		return incompleteRollback{fmt.Errorf("the rollback is incomplete: it leaves %s, which other targets have deployed since; "+
-			"`%s` undoes that too", strings.Join(forceable, ", "), in.rollbackCommand(p, only...))}
+		return incompleteRollback{fmt.Errorf("the rollback is incomplete: it skipped %s, which other targets have deployed since; "+
+			"to roll that back too, run `%s`", strings.Join(forceable, ", "), in.rollbackCommand(p, only...))}
 	case len(all) > 0 && len(in.selection.Only) == 0 && !p.RestoresAny():
 		return incompleteRollback{fmt.Errorf("the rollback is incomplete: it cannot restore %s; apply the sources that you want",
 			strings.Join(all, ", "))}
@@ -121,7 +121,7 @@ func (in *invocation) restore(
 	if !slices.ContainsFunc(t.Nodes, func(node *graph.Node) bool { return t.Mode(node) == graph.Write }) {
 		result.Revision = p.From()
 		if left, _ := p.Left(); len(left) == 0 && len(p.Exceptions()) > 0 {
-			in.printer.Note("this target's own runs after %s have left nothing to roll back, and %s", p.Name(), decide.ListSome(p.Exceptions(), 3))
+			in.printer.Note("there is nothing to roll back in this target's own runs after %s, and %s", p.Name(), decide.ListSome(p.Exceptions(), 3))
 		} else if len(left) == 0 {
 			in.printer.Note("no revision after %s has changed anything to roll back; to go further back, name a revision that `history` lists",
 				cmp.Or(p.Run, strconv.Itoa(p.To.Number)))

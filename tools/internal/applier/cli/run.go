@@ -46,10 +46,7 @@ func change(verb decide.Verb) func(context.Context, *invocation) error {
 			return err
 		}
 		if !in.isDryRun() {
-			if err := in.undoFailure(ctx, execute.Run(ctx, t, in.deploy, &in.result)); err != nil || !t.Root.Borrows() {
-				return err
-			}
-			return in.borrowAgain(ctx)
+			return in.carryOut(ctx, t)
 		}
 		p, err := in.preview(ctx, t, in.deploy)
 		if err == nil {
@@ -65,6 +62,14 @@ func change(verb decide.Verb) func(context.Context, *invocation) error {
 		}
 		return p.Incomplete()
 	}
+}
+
+// carryOut changes the clusters.
+func (in *invocation) carryOut(ctx context.Context, t *load.Target) error {
+	if err := in.undoFailure(ctx, execute.Run(ctx, t, in.deploy, &in.result)); err != nil || !t.Root.Borrows() {
+		return err
+	}
+	return in.borrowAgain(ctx)
 }
 
 // preview decides as a run with some options would.

@@ -52,7 +52,7 @@ func (in *invocation) parseApplyArgs(args []string) error {
 	err := set.Parse(args)
 	set.Visit(func(flag *pflag.Flag) {
 		if !slices.Contains(fixtureFlags, flag.Name) {
-			err = fmt.Errorf("--%s is not for a fixture", flag.Name)
+			err = fmt.Errorf("--%s is not allowed in a k8s_test", flag.Name)
 		}
 	})
 	if err == nil {

@@ -16,8 +16,8 @@ import (
 
 var (
 	errNoRevision = errors.New("this run changed nothing")
-	errNoCure     = errors.New("this run changed nothing, and what failed is not the latest release's doing; " +
-		"`history` lists the revisions that `rollback N` can restore")
+	errNoCure     = errors.New("this run changed nothing, and the latest revision did not change the objects that failed; " +
+		"to restore an earlier one, find it with `history` and run `rollback N`")
 )
 
 // undoFailure rolls back the revision that has just failed, if that was asked for, or says why not.
@@ -59,7 +59,7 @@ func adviseFinishing(undone *event.Result, command string) {
 		undone.Objects[i].Error = advice.Replace(undone.Objects[i].Error)
 	}
 	if undone.Error = advice.Replace(undone.Error); !strings.Contains(undone.Error, command) {
-		undone.Error += "\nOnce that is mended, `" + command + "` finishes the rollback"
+		undone.Error += "\nFix that, then run `" + command + "` to finish the rollback"
 	}
 }
 

@@ -42,7 +42,7 @@ func validateObjects(ctx context.Context, in *invocation) error {
 		in.printer.Note("%d of them are of kinds that no CRD here defines, so only their metadata was checked; try --server", v.withoutCRD)
 	}
 	if v.exempt > 0 {
-		in.printer.Note("%d more opted out", v.exempt)
+		in.printer.Note("%d more were skipped, since validation is turned off for them", v.exempt)
 	}
 	return nil
 }
@@ -58,7 +58,7 @@ func (in *invocation) validateSetValues(ctx context.Context, t *load.Target) err
 		err = errors.Join(err, failure)
 	}
 	if len(failures) > 0 {
-		err = fmt.Errorf("%w\nThat is with the values of --set. If a cluster does accept it, annotate the object with %s: \"false\", "+
+		err = fmt.Errorf("%w\nThe values of --set cause this. If the cluster does accept the object, annotate it with %s: \"false\", "+
 			"or set `validate = False` on its target", err, validate.Annotation)
 	}
 	if err != nil {

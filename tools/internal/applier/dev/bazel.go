@@ -50,7 +50,7 @@ func BazelOf(executable string, launch *plan.Launch, environment string, flags [
 	}
 	for _, flag := range flags {
 		if !strings.HasPrefix(flag, "-") {
-			return Bazel{}, fmt.Errorf("--bazel-flag=%s is no flag; write a flag and its value as one word, as in --bazel-flag=--config=NAME", flag)
+			return Bazel{}, fmt.Errorf("--bazel-flag=%s is not a flag; write a flag and its value as one word, as in --bazel-flag=--config=NAME", flag)
 		}
 	}
 	chosen := fmt.Sprintf("--%s//k8s:environment=%s", launch.Rules, cmp.Or(environment, launch.Rules+"//k8s:no_environment"))
@@ -102,7 +102,7 @@ func (b Build) LostFlags() error {
 	if found == nil {
 		return nil
 	}
-	return fmt.Errorf("dev would build without the %s that you gave Bazel, since a program cannot see those; give each flag again "+
+	return fmt.Errorf("dev would build without the %s that you gave Bazel, which does not pass its flags on; repeat each "+
 		"after `dev`, as --bazel-flag=--NAME=VALUE, or put it in .bazelrc", found[1])
 }
 

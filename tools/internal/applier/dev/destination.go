@@ -33,7 +33,7 @@ func (known Destinations) Keep(build Destinations) error {
 }
 
 func moved(label, where string) error {
-	return fmt.Errorf("%s would now go to %s, so dev has stopped; if you mean that, start it again", label, where)
+	return fmt.Errorf("%s would now go to %s, so dev has stopped; if that is intended, start dev again", label, where)
 }
 
 func (d Destination) contrast(now Destination) string {

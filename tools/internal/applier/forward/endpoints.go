@@ -69,12 +69,12 @@ func (l *look) service(ctx context.Context, namespace, name string) (*service, e
 		}
 		parts := strings.Split(live[0].Spec.ExternalName, ".")
 		if len(parts) < 3 || parts[2] != "svc" {
-			return nil, hopeless{fmt.Errorf("it stands for %s, which is no Service of the cluster; connect to that",
+			return nil, hopeless{fmt.Errorf("it is an ExternalName Service for %s, which is outside the cluster; connect to that host directly",
 				live[0].Spec.ExternalName)}
 		}
 		name, namespace = parts[0], parts[1]
 	}
-	return nil, hopeless{fmt.Errorf("its externalName leads in a circle, through %s in namespace %q", name, namespace)}
+	return nil, hopeless{fmt.Errorf("its externalName forms a loop, through %s in namespace %q", name, namespace)}
 }
 
 // choose returns the pods that are ready, newest first: a rollout ends those last, and they have the latest code.

@@ -133,7 +133,7 @@ func grant(wish Wish, services []*service) (*service, []corev1.ServicePort, erro
 	})
 	switch {
 	case len(choices) == 0:
-		return nil, nil, fmt.Errorf("%s: the Service has no TCP port, and Kubernetes forwards no others", wish)
+		return nil, nil, fmt.Errorf("%s: the Service has no TCP port, and Kubernetes can only forward TCP", wish)
 	case len(ports) == 0:
 		return nil, nil, notFound{fmt.Errorf("%s: the Service has no TCP port %s; it has %s", wish, wish.Port, strings.Join(choices, ", "))}
 	case len(ports) > 1 && wish.Local > 0:

@@ -41,7 +41,7 @@ func TestWishes(t *testing.T) {
 		"web=8080":              "web=8080: the Service has several ports; name one, as in web:80=8080",
 		"web:81":                "web:81: the Service has no TCP port 81; it has web:80, web:443",
 		"db":                    "db: several namespaces have that Service; write db.data or db.dev",
-		"dns":                   "dns: the Service has no TCP port, and Kubernetes forwards no others",
+		"dns":                   "dns: the Service has no TCP port, and Kubernetes can only forward TCP",
 		"other":                 "other: the target has no such Service; it has db, dns, users, web",
 		"web=70000":             "web=70000: a local port is at most 65535",
 		"8080:web:80":           `"8080:web:80" is not SERVICE[:PORT][=LOCAL_PORT]; write, for example, web, web:80 or web:80=8080`,

@@ -42,7 +42,7 @@ func NewFollower(options Options, emit func(Line)) *Follower {
 // Use makes a target's objects the ones to follow, and masks its Secret values too from now on. Neither they nor their
 // namespaces need exist. It waits for no request and keeps no hold on the target. Following goes on after ctx has ended.
 func (f *Follower) Use(ctx context.Context, t *load.Target) error {
-	objects, err := t.Deployed(ctx)
+	objects, err := f.options.objects(ctx, t)
 	if err == nil {
 		err = f.secrets.addTarget(ctx, t)
 	}
@@ -79,7 +79,7 @@ func Follow(ctx context.Context, t *load.Target, options Options, emit func(Line
 	})
 	defer f.Close()
 	// A mistake ends the run here. Later faults are waited out.
-	if _, err := find(ctx, t, &f.secrets); errors.Is(err, errNoPods) {
+	if _, err := find(ctx, t, options, &f.secrets); errors.Is(err, errNoPods) {
 		options.warn("%v yet; waiting for some", err)
 	} else if err != nil {
 		return err

@@ -2,8 +2,10 @@
 package logs
 
 import (
+	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"rules_k8s_stack/tools/internal/applier/event"
+	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/cluster/pods"
 	"rules_k8s_stack/tools/internal/object/redact"
 )
@@ -21,8 +24,10 @@ const maxShownBytes = 64 << 10
 // Line is what is emitted. report.Printer.LogLine prints one.
 type Line = event.LogLine
 
-// Options say how much of the past is shown. Containers that start later are shown whole.
+// Options say which pods and how much of the past are shown. Containers that start later are shown whole.
 type Options struct {
+	// Names, each a NAME or a KIND/NAME, select among the target's objects; none selects all.
+	Names []string
 	// Since is the age of the oldest line; zero for no limit.
 	Since time.Duration
 	// Tail is the number of each container's last lines; nil for all.
@@ -31,6 +36,20 @@ type Options struct {
 	Previous bool
 	// Warn, if set, is told of logs that cannot be had, perhaps more than once.
 	Warn func(format string, args ...any)
+}
+
+// objects returns those of a target whose pods are shown.
+func (o Options) objects(ctx context.Context, t *load.Target) ([]load.Deployed, error) {
+	all, err := t.Deployed(ctx)
+	if err != nil || len(o.Names) == 0 {
+		return all, err
+	}
+	for _, name := range o.Names {
+		if !slices.ContainsFunc(all, func(object load.Deployed) bool { return object.IsNamed(name) }) {
+			return nil, t.Root.Errorf("it has no object %q; `status` lists its objects", name)
+		}
+	}
+	return slices.DeleteFunc(all, func(object load.Deployed) bool { return !slices.ContainsFunc(o.Names, object.IsNamed) }), nil
 }
 
 // start returns the time of the oldest line to show, by a cluster's clock.

@@ -22,8 +22,8 @@ import (
 const parallelReads = 8
 
 // find returns a target's pods, and learns the values that their logs may hold.
-func find(ctx context.Context, t *load.Target, known *secrets) (found []pods.Pod, _ error) {
-	objects, err := t.Deployed(ctx)
+func find(ctx context.Context, t *load.Target, options Options, known *secrets) (found []pods.Pod, _ error) {
+	objects, err := options.objects(ctx, t)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,7 @@ var (
 // Read emits what the target's containers have written so far, in the order of time. It shows the rest if some logs cannot be had.
 func Read(ctx context.Context, t *load.Target, options Options, emit func(Line) error) error {
 	var known secrets
-	found, err := find(ctx, t, &known)
+	found, err := find(ctx, t, options, &known)
 	switch {
 	case errors.Is(err, errNoPods):
 		options.warn("%v; `apply` deploys it, and --follow waits for pods", err)

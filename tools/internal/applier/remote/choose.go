@@ -34,7 +34,7 @@ func Choose(ctx context.Context, t *load.Target, name, container string) (Place,
 		return Place{}, err
 	}
 	all = slices.DeleteFunc(all, func(object load.Deployed) bool { return !pods.MayHave(object.ID.GroupKind()) })
-	named := slices.DeleteFunc(slices.Clone(all), func(object load.Deployed) bool { return !matches(name, object.ID) })
+	named := slices.DeleteFunc(slices.Clone(all), func(object load.Deployed) bool { return !object.IsNamed(name) })
 	searched := named
 	if len(named) == 0 {
 		searched = all
@@ -44,7 +44,9 @@ func Choose(ctx context.Context, t *load.Target, name, container string) (Place,
 		return Place{}, t.Root.Errorf("%w", err)
 	}
 	if len(named) == 0 {
-		found = slices.DeleteFunc(found, func(p Place) bool { return !matches(name, manifest.ID{Kind: "Pod", Name: p.Name}) })
+		found = slices.DeleteFunc(found, func(p Place) bool {
+			return !load.Deployed{ID: manifest.ID{Kind: "Pod", Name: p.Name}}.IsNamed(name)
+		})
 	}
 	switch {
 	case len(found) == 0 && len(named) == 0:
@@ -57,10 +59,6 @@ func Choose(ctx context.Context, t *load.Target, name, container string) (Place,
 		return Place{}, t.Root.Errorf("%w", err)
 	}
 	return chosen, nil
-}
-
-func matches(name string, id manifest.ID) bool {
-	return name == id.Name || graph.MatchesObject(name, id)
 }
 
 func placesOf(ctx context.Context, objects []load.Deployed) (places []Place, _ error) {
@@ -132,14 +130,4 @@ func (p Place) IsReady() bool {
 	return slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool {
 		return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 	})
-}
-
-// Named returns, as KIND/NAME, the objects that a NAME or a KIND/NAME stands for.
-func Named(objects []load.Deployed, name string) (named []string) {
-	for _, object := range objects {
-		if matches(name, object.ID) {
-			named = append(named, kindAndName(object.ID))
-		}
-	}
-	return named
 }

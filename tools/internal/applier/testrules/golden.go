@@ -70,7 +70,7 @@ func readRender(test *plan.Golden, locate plan.Locator) ([]byte, error) {
 	}
 	// A file with only this comment would pass whatever the manifests said.
 	if reason, incomplete := strings.CutPrefix(string(rendered), notRendered); incomplete {
-		return nil, fmt.Errorf("%s has no render to compare; give it an `environment`:\n%s", test.Label, strings.TrimSpace(reason))
+		return nil, fmt.Errorf("%s cannot be rendered at build time, so there is nothing to compare; give it an `environment`:\n%s", test.Label, strings.TrimSpace(reason))
 	}
 	if test.IgnoreDigests {
 		rendered = digest.ReplaceAll(rendered, []byte("@sha256:DIGEST"))

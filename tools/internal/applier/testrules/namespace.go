@@ -67,7 +67,7 @@ func create(ctx context.Context, namespace store.PersonalNamespace) error {
 	defer cancel()
 	created, err := namespace.Use(ctx, time.Now())
 	if err == nil && !created {
-		err = errors.New("a fixture needs the rights to get, create, patch and delete namespaces")
+		err = errors.New("a k8s_test needs the rights to get, create, patch and delete namespaces")
 	}
 	if err != nil {
 		return fmt.Errorf("creating the namespace %q in %s: %w", namespace.Name, namespace.Client, err)

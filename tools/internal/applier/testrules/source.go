@@ -31,7 +31,7 @@ func (s source) Graph(_ context.Context, _ load.Options, building graph.Options)
 	building.Redirect = r
 	g, err := graph.Build(&p, building)
 	if r.protected != "" && !s.cluster.isPrivate() {
-		return nil, fmt.Errorf("%s: the environment %s is protected, so it is a fixture only on devcluster; "+
+		return nil, fmt.Errorf("%s: the environment %s is protected, so a test may deploy it only to devcluster; "+
 			"give the test another `environment`", s.test.Label, r.protected)
 	}
 	return g, err
