@@ -32,8 +32,8 @@ func (f *flags) flagTable(v *verb) []flagSection {
 	d, prometheus := &f.deploy, &f.deploy.Experiments.Prometheus
 	return []flagSection{
 		{usage.OwnFlags, []flagEntry{
-			{"plan", &f.plan, "apply", "refuse unless the changes are those that diff --save-plan wrote to this `file`"},
-			{"save-plan", &f.savePlan, "diff", "save the changes to this `file`, for apply --plan"},
+			{"plan", &f.plan, "apply", "refuse unless the changes are those in this `file` from --save-plan"},
+			{"save-plan", &f.savePlan, "diff", "save the changes to this `file`, for a later --plan"},
 			{"affected", &f.affected.only, "apply diff", "act only on the stacks that changed since they were deployed"},
 			{"base", &f.bundle.base, "apply", "with --affected, compare with this `file` of hashes or bundle"},
 			{"base", &f.bundle.base, "diff", "compare with this bundle, a `file` or oci://REFERENCE, instead of the cluster"},
@@ -47,7 +47,7 @@ func (f *flags) flagTable(v *verb) []flagSection {
 			{"bazel-flag", &f.bazelFlags, "dev", "a `flag` for Bazel's rebuilds; repeatable"},
 			{"follow,f", &f.logs.follow, "logs", "keep printing new lines, from new pods too"},
 			{"since", &f.logs.since, "logs", "skip lines older than this `duration`, such as 10m"},
-			{"tail", &f.logs.tail, "logs", "print this `number` of each container's last lines; -1 for all"},
+			{"tail", &f.logs.tail, "logs", "the `number` of last lines of each container; -1 for all"},
 			{"previous", &f.logs.previous, "logs", "print the logs from before each container's last restart"},
 			{"container,c", &f.container, "exec", "the container's `name` (default: the pod's default container)"},
 
@@ -57,7 +57,7 @@ func (f *flags) flagTable(v *verb) []flagSection {
 			{"adopt", &d.Adopt, "export", "overwrite the export of another target or selection"},
 			{"allow-empty", &d.AllowEmpty, "export", "export even if there are no objects"},
 
-			{"dry-run", &f.dryRun, "rollback", "print the diff and change nothing; the `mode` is server or none"},
+			{"dry-run", &f.dryRun, "rollback", "only print the diff; the `mode` is server or none"},
 			{"hold", &f.hold.afterRollback, "rollback", "hold the restored units, so that applies skip them; needs --reason"},
 			{"reason", &f.hold.reason, "hold rollback", "the `text` that others see when their apply skips a unit"},
 			{"reason", &f.hold.reason, "freeze", "the `text` that others see when their run is refused"},
@@ -72,7 +72,7 @@ func (f *flags) flagTable(v *verb) []flagSection {
 			{"remove-expired", &f.removeExpired, "namespaces", "delete the namespaces that were unused for longer than their ttl"},
 		}},
 		{"Cluster", []flagEntry{
-			{"namespace,n", &f.overrides.Namespace, allVerbs, "the `namespace` of the target, and of objects that name none"},
+			{"namespace,n", &f.overrides.Namespace, allVerbs, "the `name` of the namespace, for objects that set none"},
 			{"context", &f.overrides.Context, connectors + "resolve push-images", "the kubeconfig `context`"},
 			{"kubeconfig", &f.kubeconfig, connectors, "the kubeconfig `file`"},
 			{"cluster", &f.overrides.Cluster, connectors, "the kubeconfig `cluster`"},
@@ -86,7 +86,7 @@ func (f *flags) flagTable(v *verb) []flagSection {
 			{"shallow", &f.selection.Shallow, selectors, "skip the target's dependencies"},
 			{"include-pinned", &f.selection.IncludeBorrowed, selectors + "freeze unfreeze unprotect",
 				"in a personal environment, also change borrowed targets"},
-			{"id", &f.id, sourced + "history rollback", "the target's `id` in the cluster, as list prints it; needed with --filename"},
+			{"id", &f.id, sourced + "history rollback", "the target's `id` in the cluster's records, as the verb list shows it"},
 		}},
 		{"Values", []flagEntry{
 			{"set", &f.sets, sourced + namespaced + "dev push-images graph", "set a variable, as `KEY=VALUE`; repeatable"},
@@ -94,7 +94,7 @@ func (f *flags) flagTable(v *verb) []flagSection {
 		}},
 		{"Changes", []flagEntry{
 			{"dry-run", &f.dryRun, releasers + "delete restart export freeze unfreeze namespaces reset unprotect",
-				"change nothing; the `mode` is server if omitted, client or none"},
+				"change nothing, in the `mode` server (if omitted) or client"},
 			{"yes,y", &d.Yes, releasers + "rollback delete restart test exec unprotect", "don't ask before changing a protected environment"},
 			{"create-namespace", &d.CreateNamespace, appliers, "create missing namespaces"},
 			{"no-hooks", &d.NoHooks, deciders + "affected", "run no hooks"},
