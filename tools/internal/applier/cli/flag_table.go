@@ -20,8 +20,12 @@ const (
 	sourced    = releasers + previewers + "delete test restart logs exec forward describe affected show resolve export " + holders
 	selectors  = sourced + "dev push-images rollback "
 	namespaced = "history list freeze unfreeze reset unprotect "
-	connectors = waiters + previewers + holders + namespaced + "logs exec forward describe affected show namespaces "
-	allVerbs   = connectors + "resolve export push-images graph "
+	lookers    = previewers + "logs forward describe affected show namespaces "
+	renderers  = "resolve export push-images graph "
+	connectors = waiters + holders + namespaced + lookers + "exec "
+	// reporters are all but dev and exec, which have no output formats.
+	reporters = releasers + holders + namespaced + lookers + renderers + "rollback delete restart test "
+	allVerbs  = connectors + renderers
 )
 
 // flagTable lists every flag but kubectl's. A flag's default is the value that its field has beforehand.
@@ -151,7 +155,7 @@ func (f *flags) flagTable(v *verb) []flagSection {
 			{"resolver", &f.bundle.resolver, allVerbs, "the resolver `program` (default: beside the applier, or on PATH)"},
 		}},
 		{"Output", []flagEntry{
-			{"output,o", &f.output, allVerbs, "the `format`: " + strings.Join(v.formats(), ", ")},
+			{"output,o", &f.output, reporters, "the `format`: " + strings.Join(v.formats(), ", ")},
 			{"color", &f.color, allVerbs, "`when` to use colour: auto, always or never"},
 		}},
 		{unlisted, []flagEntry{

@@ -54,8 +54,8 @@ func (in *invocation) deployedSource(ctx context.Context, home load.Home) (load.
 		if ref.Server != "" {
 			in.printer.Warn("%s is left out, since it is in namespace %q of the cluster at %s", ref.ID, ref.Namespace, ref.Server)
 		} else {
-			in.printer.Warn("%s is left out, since its record is in another namespace; to see it, pass --id %s -n %s",
-				ref.ID, ref.ID, ref.Namespace)
+			in.printer.Warn("%s is left out, since its record is in another namespace; to see it, run `%s`",
+				ref.ID, in.deploy.Command.ForRecord(ref.ID, ref.Namespace, in.verb.name))
 		}
 	}
 	return load.Live{LastApplied: applied}, nil

@@ -64,8 +64,8 @@ func (in *invocation) checkExpiredCount(ctx context.Context, home load.Home) err
 		}
 	}
 	if err == nil && count > in.maxPrune {
-		err = fmt.Errorf("this would delete %d namespaces, and --max-prune is %d, so nothing was changed; `namespaces` lists them",
-			count, in.maxPrune)
+		err = fmt.Errorf("this would delete %d namespaces, and --max-prune is %d, so nothing was changed; `%s` lists them",
+			count, in.maxPrune, in.deploy.Command.For("namespaces"))
 	}
 	return err
 }

@@ -123,8 +123,9 @@ func (in *invocation) restore(
 		if left, _ := p.Left(); len(left) == 0 && len(p.Exceptions()) > 0 {
 			in.printer.Note("there is nothing to roll back in this target's own runs after %s, and %s", p.Name(), decide.ListSome(p.Exceptions(), 3))
 		} else if len(left) == 0 {
-			in.printer.Note("no revision after %s has changed anything to roll back; to go further back, name a revision that `history` lists",
-				cmp.Or(p.Run, strconv.Itoa(p.To.Number)))
+			id, namespace := p.Address()
+			in.printer.Note("no revision after %s has changed anything to roll back; to go further back, name a revision that `%s` lists",
+				cmp.Or(p.Run, strconv.Itoa(p.To.Number)), in.deploy.Command.ForRecord(id, namespace, "history"))
 		}
 		if options.Hold != nil {
 			in.printer.Warn("nothing is held, since nothing was restored")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"rules_k8s_stack/tools/internal/base/usage"
 	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/resolver/jsonnet"
 )
@@ -36,6 +37,7 @@ func jsonnetCommand() *cobra.Command {
 	set := flags.StringArray("set", nil, "one of the environment's vars, as `KEY=VALUE`")
 	config := flags.StringArray("config", nil, "a `file` to add to the environment's config")
 
+	usage.Common(command, "jpath", "ext-str", "tla-str", "environment", "namespace", "set", "output")
 	return printing(command, func(args []string) ([]manifest.Object, error) {
 		file := filepath.ToSlash(args[0])
 		options.Imports = append(jsonnet.ProjectImports(file), withSlashes(*jpath)...)
