@@ -61,7 +61,7 @@ func TestLookingNeedsNoRightToWriteOrToReadSecrets(t *testing.T) {
 		s.expect(viewer, status+" --fail-on=drift", 2, "can only check `unready`")
 	}
 	s.expect(s.userWith(r, []string{"k8s-stack-read-records"}), "list", 0, "unknown")
-	s.expect(viewer, "status --id a-stack -o json", 0, `"unknown":["missing","drift","holds"]`, "all such objects", `"name":"web"`)
+	s.expect(viewer, "status --id a-stack -o json", 0, `"unknown":["missing","drift","holds"]`, "all labelled objects", `"name":"web"`)
 	s.expect(viewer, "logs web --id a-stack", 0, "drift and holds are unknown")
 	s.expect(viewer, "show --id ID", 2, "ask for that right")
 	s.expect(s.userWith(r, nil), "status --id ID", 2, "ask for that right")
