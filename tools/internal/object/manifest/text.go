@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -9,11 +10,13 @@ import (
 )
 
 // CleanText turns a file as editors and shells save it (a byte order mark,
-// UTF-16, CRLF, no final newline) into plain UTF-8 lines.
-func CleanText(file string, data []byte) ([]byte, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, Source{File: file}.Errorf("decoding the text: %w", err)
+// UTF-16, CRLF, no final newline) into plain UTF-8 lines. The result may share data's memory.
+func CleanText(file string, data []byte) (text []byte, err error) {
+	// No byte order mark starts with ASCII, and the decoder would make a copy in any case.
+	if text = slices.Clip(data); len(data) > 0 && data[0] >= utf8.RuneSelf {
+		if text, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+			return nil, Source{File: file}.Errorf("decoding the text: %w", err)
+		}
 	}
 	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 		return nil, Source{File: file, Line: firstUnreadableLine(text)}.Errorf("the text is not UTF-8; save the file as UTF-8")
