@@ -53,7 +53,9 @@ func (t *Target) Deployed(ctx context.Context) ([]Deployed, error) {
 }
 
 // IsNamed reports whether a NAME or a KIND/NAME stands for the object.
-func (d Deployed) IsNamed(name string) bool { return name == d.ID.Name || graph.MatchesObject(name, d.ID) }
+func (d Deployed) IsNamed(name string) bool {
+	return name == d.ID.Name || graph.MatchesObject(name, d.ID)
+}
 
 // inStages keeps the first mention of an object that several units have.
 func (t *Target) inStages(objectsOf func(*graph.Stage) ([]Deployed, error)) (all []Deployed, err error) {
