@@ -17,8 +17,8 @@ type departure struct {
 	leaving bool
 	// neededBy names the groups for whose sake a delete keeps it, and missedBy those that need it though it goes.
 	neededBy, missedBy []string
-	// standalone is set if a delete keeps a dependency because it was applied by itself.
-	standalone bool
+	// standalone says why a delete keeps a dependency that nothing needs, if it does.
+	standalone string
 	// inherited holds the members that a delete keeps for this group's sake alone, and
 	// that only the groups that it removes have deployed.
 	inherited []*Owner
@@ -31,7 +31,7 @@ type departure struct {
 }
 
 // stays reports whether a delete keeps the owner, which it covers.
-func (o *Owner) stays() bool { return len(o.neededBy) > 0 || o.standalone }
+func (o *Owner) stays() bool { return len(o.neededBy) > 0 || o.standalone != "" }
 
 // isGoing reports whether all of the owner leaves, and not only some objects that were named.
 func (o *Owner) isGoing() bool { return o.leaving && o.whole }
@@ -75,9 +75,15 @@ func (d *decision) leaveIfUnused(o *Owner, parents []*Owner, isDependency bool) 
 			o.neededBy = []string{parent.Record.CurrentID()}
 		}
 	}
-	o.standalone = len(o.neededBy) == 0 && isDependency && (o.wasAppliedByItself() || d.tookOver(o.Node)) && !d.isDisposable(o)
-	if o.leaving = !o.stays(); o.standalone {
-		d.warn("%s was also applied on its own, so it stays deployed; to delete it, run `%s`", o.Name(), d.deleteCommand(o))
+	switch {
+	case len(o.neededBy) > 0 || !isDependency || d.isDisposable(o):
+	case o.wasAppliedByItself():
+		o.standalone = "also applied on its own"
+	case d.tookOver(o.Node):
+		o.standalone = "adopted from another tool"
+	}
+	if o.leaving = !o.stays(); o.standalone != "" {
+		d.warn("%s was %s, so it stays deployed; to delete it, run `%s`", o.Name(), o.standalone, d.deleteCommand(o))
 	}
 }
 

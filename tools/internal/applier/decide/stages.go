@@ -114,8 +114,8 @@ func (d *decision) arrangeDelete() {
 			stage.Done, stage.Detail = event.Kept, whyObserved(stage.Node)
 		case own != nil && len(own.neededBy) > 0:
 			stage.Done, stage.Detail = event.Kept, "needed by "+strings.Join(own.neededBy, ", ")
-		case own != nil && own.standalone:
-			stage.Done, stage.Detail = event.Kept, "also applied on its own"
+		case own != nil && own.standalone != "":
+			stage.Done, stage.Detail = event.Kept, own.standalone
 		case own == nil && len(removals) == 0:
 			stage.Done, stage.Detail = event.NotRun, event.NotSelected
 		case own != nil && !own.Exists() && stage.Busy == "":
@@ -130,8 +130,8 @@ func (d *decision) arrangeDelete() {
 		return len(s.Owners) > 0 && !slices.ContainsFunc(s.Owners, func(o *Owner) bool { return o.leaving })
 	})
 	for _, s := range d.Steps {
-		if s.Refusal = nil; s.Owners[0].standalone {
-			s.skip("it was also applied on its own")
+		if s.Refusal = nil; s.Owners[0].standalone != "" {
+			s.skip("it was " + s.Owners[0].standalone)
 		} else {
 			s.skip("it is needed by " + strings.Join(s.Owners[0].neededBy, ", "))
 		}
