@@ -92,6 +92,8 @@ const maxChanges = 5
 
 // changedFields returns those that an apply would change or drop, short of what is in lists.
 func changedFields(body map[string]any, live *manifest.Object) (paths []string) {
+	// Another tool's write also owns the server's defaults, which the server would fill in again.
+	ownsDefaults := len(diff.Predecessors(live)) > 0
 	for place := range diff.Places(body, live) {
 		for _, name := range slices.Sorted(maps.Keys(place.Declared)) {
 			switch value := place.Declared[name]; value.(type) {
@@ -101,6 +103,9 @@ func changedFields(body map[string]any, live *manifest.Object) (paths []string) 
 					paths = append(paths, place.Path.Key(name).String())
 				}
 			}
+		}
+		if ownsDefaults {
+			continue
 		}
 		for _, step := range place.Dropped() {
 			paths = append(paths, place.Path.Key(strings.TrimPrefix(step, "f:")).String())
