@@ -41,7 +41,8 @@ func (o Outcome) Edits(sameManifest bool) (edits []Edit) {
 			edits = append(edits, edit)
 		}
 	}
-	if !sameManifest {
+	// What no manager explains is then our own write, or that of the target from which the object is taken.
+	if !sameManifest || len(o.Displaced) > 0 {
 		return edits
 	}
 	// The server keeps no trace of who removed a field.
