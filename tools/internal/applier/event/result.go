@@ -119,6 +119,8 @@ type Object struct {
 	Stack string `json:"-"`
 	// Observed is set for an object that the run checks and never writes.
 	Observed bool `json:"-"`
+	// OnlyLabeled is set by a preview for an object that is adopted as it is.
+	OnlyLabeled bool `json:"-"`
 	// Unawaited is set on an object that failed as an earlier run had written it, without waiting.
 	Unawaited bool `json:"-"`
 	// Detail is text for people only: a diff, a description or a diagnosis.

@@ -73,6 +73,7 @@ func (p Preview) outcome(s *decide.Step, deleted *manifest.Object) event.Object 
 		}
 	}
 	if outcome.Unchecked = s.Unchecked; p.Diffs && outcome.Action.Changes() && s.Action != decide.Run && s.Action != decide.Retire {
+		outcome.OnlyLabeled = s.Would.OnlyLabels()
 		var err error
 		if outcome.Detail, err = diff.Unified(secrets, s.ID, before, after); err != nil {
 			return outcome.Fail(s.Explain(err))

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"rules_k8s_stack/tools/internal/applier/event"
+	"rules_k8s_stack/tools/internal/object/claim"
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
@@ -73,8 +74,11 @@ func (p *Printer) Diffs(result *event.Result) {
 			continue
 		}
 		if len(group) > 1 {
-			text.WriteString(p.outStyle.paint(bold, fmt.Sprintf("# %d %s will be created: %s",
-				len(group), aliases, nameSome(group, kubectlName))) + "\n\n")
+			what := aliases + " will be created"
+			if object.OnlyLabeled {
+				what = "objects will be adopted, with no change but the label " + claim.ManagedLabel
+			}
+			text.WriteString(p.outStyle.paint(bold, fmt.Sprintf("# %d %s: %s", len(group), what, nameSome(group, kubectlName))) + "\n\n")
 			continue
 		}
 		heading := fmt.Sprintf("# %s: %s will be %s", object.Unit, object.Title(), object.Action)
@@ -105,8 +109,11 @@ func (p *Printer) Diffs(result *event.Result) {
 	_, _ = fmt.Fprint(p.Out, text.String())
 }
 
-// likenessInDiff folds no change but the creation of aliases, whose diffs differ in a name.
+// likenessInDiff folds only changes whose diffs differ in a name: the creation of aliases, and adoptions that only add our label.
 func likenessInDiff(object event.Object) likeness {
+	if object.OnlyLabeled {
+		return likeness{action: object.Action}
+	}
 	if object.Observed || (object.Action != event.Skipped && object.Action != event.Created) {
 		return likeness{}
 	}

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"errors"
+	"reflect"
 
 	"rules_k8s_stack/tools/internal/object/claim"
 	"rules_k8s_stack/tools/internal/object/manifest"
@@ -38,4 +39,12 @@ const (
 // Adopts reports whether the write found an object of another tool's, or took it from another target.
 func (o Outcome) Adopts() bool {
 	return o.Before != nil && (o.Before.Labels()[claim.ManagedLabel] == "" || len(o.Displaced) > 0)
+}
+
+// OnlyLabels reports whether the write adopts another tool's object, and changes nothing of it but to add our label.
+func (o Outcome) OnlyLabels() bool {
+	if o.Action != Configured || o.Before == nil || o.Before.Labels()[claim.ManagedLabel] != "" {
+		return false
+	}
+	return reflect.DeepEqual(manifest.With(shown(o.Before), "true", "metadata", "labels", claim.ManagedLabel), shown(o.After))
 }
