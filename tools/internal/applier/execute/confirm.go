@@ -35,6 +35,9 @@ func (r *run) confirm() error {
 	case decide.Test:
 		return r.ask(owners, "test hooks to run")
 	default:
+		if len(counts) == 0 {
+			return r.ask(owners, "only its records, and no object")
+		}
 		return r.ask(owners, fmt.Sprintf("%d to create, %d to change, %d to prune",
 			counts[decide.Create], counts["change"], counts[decide.Remove]))
 	}
