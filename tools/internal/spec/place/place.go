@@ -6,6 +6,7 @@ import (
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -207,12 +208,29 @@ func deduplicate(units []*graph.Node) error {
 				return false
 			}
 			if repeated && !reflect.DeepEqual(earlier.object.Content, object.Content) {
+				advice := "remove one, or make them the same"
+				if from := writtenNamespaces(object, earlier.unit, unit); unit.Destination.Personal && len(from) > 1 {
+					advice = "a personal environment moves the namespaces " + strings.Join(from, " and ") +
+						" into one, so rename one of the objects"
+				}
 				problems = append(problems, unit.Errorf("%w", object.Errorf(
-					"it is declared differently at %s (in %s); remove one, or make them the same",
-					earlier.object.Source, earlier.unit.Name())))
+					"it is declared differently at %s (in %s); %s", earlier.object.Source, earlier.unit.Name(), advice)))
 			}
 			return earlier.unit == unit
 		})
 	}
 	return errors.Join(problems...)
+}
+
+// writtenNamespaces returns those that the units' manifests name for objects of this kind and name.
+func writtenNamespaces(object manifest.Object, units ...*graph.Node) (namespaces []string) {
+	for _, unit := range units {
+		for _, written := range unit.Rendered.Objects {
+			if written.GroupKind() == object.GroupKind() && written.Name() == object.Name() && written.Namespace() != "" {
+				namespaces = append(namespaces, written.Namespace())
+			}
+		}
+	}
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces)
 }
