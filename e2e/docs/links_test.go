@@ -53,7 +53,9 @@ func find(t *testing.T, pattern string) []string {
 	return paths
 }
 
-func manual(t *testing.T) []string { return slices.Concat(find(t, "docs/*.md"), find(t, "docs/*/*.md")) }
+func manual(t *testing.T) []string {
+	return slices.Concat(find(t, "docs/*.md"), find(t, "docs/*/*.md"))
+}
 
 func pages(t *testing.T) []string {
 	return slices.Concat(find(t, "*.md"), manual(t), find(t, "examples/*/*.md"))

@@ -11,11 +11,10 @@ import (
 
 	"rules_k8s_stack/tools/internal/applier/cli"
 	"rules_k8s_stack/tools/internal/applier/report"
-	"rules_k8s_stack/tools/internal/base/limits"
+	_ "rules_k8s_stack/tools/internal/base/headroom" // It must act before other packages' initialisers.
 )
 
 func main() {
-	limits.DelayCollections()
 	// A write to a closed pipe then fails, and doesn't kill the run midway. Children would inherit an Ignore.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	os.Exit(cli.Run(untilInterrupted(), os.Args, report.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))

@@ -4,8 +4,8 @@ package main
 import (
 	"os"
 
+	_ "rules_k8s_stack/tools/internal/base/headroom" // It must act before other packages' initialisers.
 	"rules_k8s_stack/tools/internal/resolver/cli"
-	_ "rules_k8s_stack/tools/internal/resolver/headroom" // It must act before other packages' initialisers.
 )
 
 func main() {

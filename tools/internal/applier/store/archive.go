@@ -144,7 +144,7 @@ func (s Archive) Read(ctx context.Context, pointer state.Snapshot) ([]state.Node
 		}
 	}
 	if digestOf(pointer.Salt, data) != pointer.Digest {
-		return nil, s.explain("reading", fmt.Errorf("the Secret %s has been changed or damaged", name))
+		return nil, s.explain("reading", fmt.Errorf("the Secret %s has been changed or damaged; choose another revision, or apply its commit again", name))
 	}
 	nodes, err := decodeSnapshot(data)
 	return nodes, s.explain("reading", err)

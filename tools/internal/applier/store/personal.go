@@ -67,7 +67,7 @@ func (n PersonalNamespace) Find(ctx context.Context) (*metav1.ObjectMeta, error)
 		return nil, nil
 	case live.Labels[personalLabel] != "true":
 		return nil, fmt.Errorf("namespace %q of %s was not created by a personal environment, so nothing was changed; "+
-			"`delete --prune=all` removes a target from it, volumes included", n.Name, n.Client)
+			"to remove a target and its volumes from it, run that target's `delete` with --prune=all", n.Name, n.Client)
 	case live.Annotations[ownerKey] != n.Owner:
 		return nil, fmt.Errorf("namespace %q of %s belongs to %q, and you are %q, so nothing was changed; `namespaces` lists the owners",
 			n.Name, n.Client, live.Annotations[ownerKey], n.Owner)

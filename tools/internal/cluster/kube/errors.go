@@ -38,7 +38,7 @@ func (c *Client) Explain(err error) error {
 	case gaveUp != "" && !strings.Contains(err.Error(), gaveUp):
 		return fmt.Errorf("%w%s, so run again once %s has recovered", err, gaveUp, c)
 	case api.IsWebhookDown(err):
-		return fmt.Errorf("%w; check that the webhook's pods run and that its Service reaches them", err)
+		return fmt.Errorf("%w; check that the webhook's pods run and that its Service reaches them; if you deploy it, put it in `deps`", err)
 	default:
 		return err
 	}

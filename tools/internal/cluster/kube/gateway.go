@@ -29,7 +29,8 @@ func checkOrigin(response *http.Response) error {
 	if namesWhatIsMissing(body) {
 		return nil
 	}
-	return &noAnswer{text: fmt.Sprintf("the answer %q came from a proxy or a gateway, not from the API server", response.Status)}
+	return &noAnswer{text: fmt.Sprintf(
+		"the answer %q came from a proxy or a gateway, not from the API server; check the route to the cluster", response.Status)}
 }
 
 // namesWhatIsMissing asks for more than a Status, which gateways for Kubernetes send too.

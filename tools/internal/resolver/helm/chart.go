@@ -212,3 +212,13 @@ func noteOrigins(chart *chartv2.Chart, origin string, origins map[*common.File]s
 		noteOrigins(subchart, path.Join(origin, "charts", subchart.Name()), origins)
 	}
 }
+
+// DefaultValues returns the text of the chart's values.yaml, or nil if it has none.
+func (c *Chart) DefaultValues() []byte {
+	for _, file := range c.files {
+		if file.Name == "values.yaml" {
+			return file.Data
+		}
+	}
+	return nil
+}

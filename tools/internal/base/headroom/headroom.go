@@ -1,6 +1,6 @@
 // Package headroom makes the program that imports it collect garbage less often while its heap is small.
 //
-// A render keeps a few megabytes and discards many times that, so by default it would spend
+// A render or a deploy keeps a few megabytes and discards many times that, so by default it would spend
 // a third of its time collecting. The work is done in an initialiser, and the package imports
 // only the standard library, so that it comes before the libraries whose own initialisers allocate.
 package headroom
