@@ -44,13 +44,17 @@ func (d *decision) chooseMarks() {
 	}
 }
 
-// guardProtection refuses to change a namespace that only other environments protect.
+// guardProtection refuses to change a namespace that only other environments protect. That goes for its records too,
+// except that a dependency's may note who uses it.
 func guardProtection(d *decision) (refusal error) {
 	known, coming := map[home]state.Protection{}, map[mark]bool{}
 	for _, o := range d.Owners {
 		known[o.home()], coming[o.mark()] = o.Records.Protection, coming[o.mark()] || o.Protects
 	}
-	for _, o := range d.Touched(OnObjects) {
+	for _, o := range d.Touched(OnRecord) {
+		if o.Effect == OnRecord && o.Node != d.Root && !o.renamed && !d.advancesSequence(o) {
+			continue
+		}
 		for _, namespace := range o.namespacesToChange() {
 			m := mark{home{o.Cluster.Server, namespace}, ProtectedID(o.Settings)}
 			found, hasRecords := known[m.home]

@@ -27,11 +27,14 @@ func TestWhoMayMarkAndChangeANamespace(t *testing.T) {
 		name                       string
 		found                      state.Protection
 		unprotected, edits, adopts bool
+		sequence                   uint64
 		marks                      bool
 		refusal                    string
 	}{
 		{name: "the first", edits: true, marks: true},
 		{name: "agreeing in another's own", found: own},
+		{name: "numbering another's own", found: own, sequence: 7, refusal: "only the environment m//:prod"},
+		{name: "numbering one of several", found: both, sequence: 7},
 		{name: "editing another's own", found: own, edits: true, adopts: true, refusal: "only the environment m//:prod"},
 		{name: "agreeing in a shared one", found: shared, marks: true},
 		{name: "editing a shared one", found: shared, edits: true, refusal: "pass --adopt once"},
@@ -43,6 +46,7 @@ func TestWhoMayMarkAndChangeANamespace(t *testing.T) {
 		t.Run(test.name, func(t *testing.T) {
 			f := deployed(config)
 			f.environment = &plan.Environment{Label: "//:staging", Module: "m", Protected: !test.unprotected}
+			f.policy.Sequence = test.sequence
 			if f.protection, f.away, f.policy.Adopt = test.found, true, test.adopts; test.edits {
 				f.declare(newConfig)
 			}
@@ -53,6 +57,14 @@ func TestWhoMayMarkAndChangeANamespace(t *testing.T) {
 			expectRefusal(t, d, test.refusal)
 		})
 	}
+}
+
+func TestANewTargetGetsNoRecordInAnothersNamespace(t *testing.T) {
+	f := deployed(config)
+	f.protection = state.Protection{Environments: []string{"m//:prod"}}
+	expectRefusal(t, f.decide(t), "")
+	delete(f.records, "shop")
+	expectRefusal(t, f.decide(t), "only the environment m//:prod")
 }
 
 func TestAPersonalRunRefusesATargetThatIsFixedElsewhere(t *testing.T) {
