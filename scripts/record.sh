@@ -5,6 +5,9 @@ set -euo pipefail
 script=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd -P)/record.sh
 root=${script%/scripts/*}
 
+# Whoever records it, the namespace is dev-you.
+user=--workspace_status_command='sh status.sh; echo BUILD_USER you'
+
 # play ARGS: types `bazel run ARGS`, and runs it without Bazel's own progress.
 play() {
   local line="bazel run $*" i
@@ -14,7 +17,7 @@ play() {
     sleep 0.02
   done
   echo
-  bazel run --ui_event_filters=-info,-stdout --noshow_progress "$@" || (($? == 1))
+  bazel run --ui_event_filters=-info,-stdout --noshow_progress --show_result=0 "$user" "$@" || (($? == 1))
   sleep 3
 }
 
@@ -32,8 +35,8 @@ cd "$root/examples/shop"
 trap 'devcluster down "$scratch/cluster"; bazel shutdown; rm -rf "$scratch"' EXIT
 devcluster up "$scratch/cluster" --node=real --while-pid $$
 SHOP_REGISTRY=$(cat "$scratch/cluster/registry")
-export SHOP_REGISTRY KUBECONFIG=$scratch/cluster/kubeconfig USER=you
+export SHOP_REGISTRY KUBECONFIG=$scratch/cluster/kubeconfig
 
-bazel build //frontend:stack
-asciinema rec --quiet --cols=110 --rows=30 --command "$(printf '%q --play' "$script")" "$scratch/demo.cast"
+bazel build "$user" //frontend:stack
+asciinema rec --quiet --cols=120 --rows=26 --command "$(printf '%q --play' "$script")" "$scratch/demo.cast"
 npx --yes svg-term-cli@2.1.1 --in "$scratch/demo.cast" --out "$root/docs/demo.svg" --no-cursor --padding=12

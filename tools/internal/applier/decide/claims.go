@@ -23,7 +23,7 @@ func (d *decision) findClaims() {
 		if err := cmp.Or(d.findMadeClaims(o), d.findRecordedClaims(o)); apierrors.IsForbidden(err) {
 			o.leavesData, o.claims = true, o.Record.Claims
 		} else if err != nil {
-			d.Fail(o.Settings.Errorf("looking for the claims of %s: %w", o.Name(), err))
+			d.Fail(o.Settings.Errorf("looking for the PVCs of %s: %w", o.Name(), err))
 		}
 	}
 }

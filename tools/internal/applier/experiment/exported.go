@@ -177,8 +177,8 @@ func (x *exported) publish(ctx context.Context, objects []manifest.Object, await
 		if err != nil || lagging == "" {
 			return true, err
 		}
-		if x.host.Tell("waiting for the reconciler to " + lagging); backoff.Sleep(waiting, pause) != nil {
-			return true, fmt.Errorf("%w, waiting for the reconciler to %s; check that it reads %s, and prunes",
+		if x.host.Tell("waiting for the GitOps controller to " + lagging); backoff.Sleep(waiting, pause) != nil {
+			return true, fmt.Errorf("%w, waiting for the GitOps controller to %s; check that it reads %s, and prunes",
 				context.Cause(waiting), lagging, x.Export.Path)
 		}
 	}

@@ -161,7 +161,7 @@ func fieldsAt(object manifest.Object, text string, candidate bool) (fields []Fie
 		// Gateway API takes a missing weight for 1.
 		if candidate &&
 			((field.Before == nil && object.ID().Group == gatewayGroup) || (field.Before != nil && *field.Before != 0)) {
-			return nil, fmt.Errorf("%s must be 0, since there is no candidate between experiments", field.Path)
+			return nil, fmt.Errorf("%s must be 0, since there is a candidate only while a canary runs", field.Path)
 		}
 		fields = append(fields, field)
 	}

@@ -26,10 +26,10 @@ func (n *Node) RefuseIfBorrowed() error {
 	}
 	environment := plan.ShortLabel(n.Environment.Label)
 	if n.InOtherCluster {
-		return n.Errorf("it is fixed to another cluster, and the personal environment %s changes only your namespace; "+
+		return n.Errorf("it sets another cluster, and the personal environment %s changes only your namespace; "+
 			"to change the copy that others use, pass --include-pinned", environment)
 	}
-	return n.Errorf("it is fixed to the namespace %q, and the personal environment %s changes only yours.\n"+
+	return n.Errorf("it sets the namespace %q, and the personal environment %s changes only yours.\n"+
 		"For a copy of your own, write this where the namespace is set:\n"+
 		"  namespace = select({%q: \"\", \"//conditions:default\": %[1]q})\n"+
 		"To change the copy that others use, pass --include-pinned",
