@@ -84,9 +84,17 @@ func (in *invocation) incomplete(p *load.Revision) error {
 // rollbackFlags are those that a later rollback needs as this run had them.
 var rollbackFlags = strings.Fields("trust-history ignore-holds restore-secrets rerun-jobs yes")
 
+// addressOf leaves out a namespace that the target finds by itself, since a protected environment may refuse --namespace.
+func (in *invocation) addressOf(p *load.Revision) (id, namespace string) {
+	if id, namespace = p.Address(); in.built != nil && len(in.overrides.Set) == 0 {
+		return id, ""
+	}
+	return id, namespace
+}
+
 // rollbackCommand returns the command that goes back to the same run as p, whatever has been recorded since.
 func (in *invocation) rollbackCommand(p *load.Revision, more ...string) string {
-	id, namespace := p.Address()
+	id, namespace := in.addressOf(p)
 	line := in.deploy.Command.Without("set").With(in.givenFlags(rollbackFlags)...)
 	return line.ForRecord(id, namespace, "rollback", append([]string{cmp.Or(p.Run, strconv.Itoa(p.To.Number))}, more...)...)
 }
@@ -123,7 +131,7 @@ func (in *invocation) restore(
 		if left, _ := p.Left(); len(left) == 0 && len(p.Exceptions()) > 0 {
 			in.printer.Note("there is nothing to roll back in this target's own runs after %s, and %s", p.Name(), decide.ListSome(p.Exceptions(), 3))
 		} else if len(left) == 0 {
-			id, namespace := p.Address()
+			id, namespace := in.addressOf(p)
 			in.printer.Note("no revision after %s has changed anything to roll back; to go further back, name a revision that `%s` lists",
 				cmp.Or(p.Run, strconv.Itoa(p.To.Number)), in.deploy.Command.ForRecord(id, namespace, "history"))
 		}

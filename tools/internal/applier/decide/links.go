@@ -264,7 +264,7 @@ func (d *decision) warnOfEarlierName() {
 		if d.owners[ownerKey{root.home(), other.ID}] == nil && len(other.UsedBy) == 0 && root.hasTheSameAs(other) {
 			d.warn("%s has the same contents as %s, and an object that both own is not pruned or deleted; if that is its old name, "+
 				"add `moved_from = [%q]` before the first apply, which keeps the history, or run `%s` afterwards",
-				root.Name(), other.CurrentID(), other.CurrentID(), d.Policy.Command.ForRecord(other.CurrentID(), root.Namespace, "delete"))
+				root.Name(), other.CurrentID(), other.CurrentID(), d.Policy.Command.ForRecord(other.CurrentID(), "", "delete"))
 		}
 	}
 }
