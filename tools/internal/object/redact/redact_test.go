@@ -2,6 +2,7 @@ package redact
 
 import (
 	"encoding/base64"
+	"encoding/pem"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -28,5 +29,47 @@ func TestAValueIsMaskedAnywhereInBase64(t *testing.T) {
 		if left := strings.TrimRight(strings.Replace(masked, Mask, "", 1), "="); len(left) > (len(before)+len(after))*8/6+3 {
 			t.Fatalf("%q between %q and %q shows as %s", value, before, after, masked)
 		}
+	}
+}
+
+func TestAKeyFileIsMaskedInsideABase64Kubeconfig(t *testing.T) {
+	encode := func(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+	der := make([]byte, 2400)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(der)
+	key := string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
+	secrets := map[string]manifest.Object{
+		"data":       secretWith(key),
+		"stringData": {Content: map[string]any{"apiVersion": "v1", "kind": "Secret", "stringData": map[string]any{"key": key}}},
+	}
+	forms := map[string]string{"as it is": key, "in base64": encode(key), "indented": strings.ReplaceAll(key, "\n", "\n  ")}
+	for field, secret := range secrets {
+		scrubber := NewScrubber([]manifest.Object{secret})
+		for name, form := range forms {
+			for offset := range 3 {
+				file := encode(strings.Repeat("#", offset) + "\nkey: " + form + "\nuser: admin\n")
+				shown := scrubber.Object(map[string]any{"kind": "ConfigMap", "binaryData": map[string]any{"config": file}})
+				// What is left encodes the neighbours and the indentation.
+				for _, left := range strings.Split(manifest.String(shown, "binaryData", "config"), Mask) {
+					if len(left) > 24 {
+						t.Fatalf("a key in %s, %s and after %d bytes, shows as %s", field, name, offset, left)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestValuesThatStartAlikeAreEachFound(t *testing.T) {
+	var secrets []manifest.Object
+	for _, value := range []string{"pass", "passport", "password", "password-one", "password-one-more", "password-two"} {
+		secrets = append(secrets, secretWith(value))
+	}
+	scrubber := NewScrubber(secrets)
+	const text = "pas passive password-on password-one-mo password-zero password-two"
+	if got, want := scrubber.Text(text), "pas ***ive ***-on ***-mo ***-zero ***"; got != want {
+		t.Errorf("as text: got %q, want %q", got, want)
+	}
+	if got, want := scrubber.Manifest(text), "pas passive password-on ***-mo password-zero ***"; got != want {
+		t.Errorf("in a manifest: got %q, want %q", got, want)
 	}
 }

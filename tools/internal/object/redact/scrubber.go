@@ -10,10 +10,14 @@ import (
 // prefixLength is that of the shortest spelling, once its white space is collapsed.
 const prefixLength = minLength - 1
 
+// maxFolded bounds the values that are looked for in pieces. Longer ones are files, which are known by their lines.
+const maxFolded = 1024
+
 // Scrubber removes the values of known Secrets from objects, and from text that a server
 // or a container wrote. Its zero value knows none.
 type Scrubber struct {
-	known    spellings
+	known spellings
+	// byPrefix contains sorted lists.
 	byPrefix map[string][]string
 	// foldable contains the values that have a space.
 	foldable []string
@@ -56,9 +60,12 @@ func (s spellings) scrubber() Scrubber {
 	scrubber := Scrubber{known: s, byPrefix: map[string][]string{}}
 	for text := range s {
 		scrubber.byPrefix[text[:prefixLength]] = append(scrubber.byPrefix[text[:prefixLength]], text)
-		if len(text) <= maxEmbedded && strings.Contains(text, " ") {
+		if len(text) <= maxFolded && strings.Contains(text, " ") {
 			scrubber.foldable = append(scrubber.foldable, text)
 		}
+	}
+	for _, texts := range scrubber.byPrefix {
+		slices.Sort(texts)
 	}
 	return scrubber
 }
@@ -71,14 +78,35 @@ func (s Scrubber) find(text string, inManifest bool) []span {
 	var found []span
 	for _, v := range views(text) {
 		for at := 0; at+prefixLength <= len(v.text); at++ {
-			for _, value := range s.byPrefix[v.text[at:at+prefixLength]] {
-				if strings.HasPrefix(v.text[at:], value) && (!inManifest || s.known[value]) {
-					found = append(found, v.origin(span{at, at + len(value)}))
-				}
+			if length := s.longestAt(v.text[at:], inManifest); length > 0 {
+				found = append(found, v.origin(span{at, at + length}))
 			}
 		}
 	}
 	return merge(found)
+}
+
+// longestAt returns the length of the longest known value that text starts with, or 0.
+// It bisects, since thousands of a file's lines may start alike.
+func (s Scrubber) longestAt(text string, inManifest bool) int {
+	for candidates := s.byPrefix[text[:prefixLength]]; len(candidates) > 0; {
+		next, exact := slices.BinarySearch(candidates, text)
+		if exact {
+			next++
+		} else if next == 0 {
+			break
+		}
+		nearest, shared := candidates[next-1], 0
+		if strings.HasPrefix(text, nearest) && (!inManifest || s.known[nearest]) {
+			return len(nearest)
+		}
+		// Any other match sorts before the nearest, and so is a part of what that shares with the text.
+		for shared < min(len(nearest), len(text)) && nearest[shared] == text[shared] {
+			shared++
+		}
+		text, candidates = text[:shared], candidates[:next-1]
+	}
+	return 0
 }
 
 // merge sorts spans and joins those that overlap, so that masking one value leaves no piece of another.

@@ -19,10 +19,6 @@ const minLengthInManifests = 10
 // minLineInManifests is higher still, since files share their short lines.
 const minLineInManifests = 16
 
-// maxEmbedded bounds the values that are looked for inside other base64, and in pieces. Longer
-// ones are files, and each spelling costs its length again.
-const maxEmbedded = 1024
-
 // valuesOf returns the scalars of a Secret that are not known to be harmless.
 func valuesOf(secret map[string]any) (values []string) {
 	// These are hidden, but their words stand in every other object too.
@@ -70,21 +66,27 @@ func (s spellings) learn(value string, random bool) {
 			s[collapsed] = s[collapsed] || random || len(text) >= minInManifests
 		}
 	}
-	plain := []string{value}
-	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
-		plain = append(plain, string(decoded))
-	}
-	add(base64.StdEncoding.EncodeToString([]byte(value)), minLengthInManifests)
-	for _, text := range plain {
-		add(text, minLengthInManifests)
-		if text := strings.TrimSpace(text); len(text) >= minLengthInManifests && len(text) <= maxEmbedded {
+	addWithEmbedded := func(text string, minInManifests int) {
+		add(text, minInManifests)
+		if text = strings.TrimSpace(text); len(text) >= minInManifests {
 			for _, spelling := range withinBase64(text) {
-				add(spelling, minLengthInManifests)
+				s[spelling] = true
 			}
 		}
-		// Logs come a line at a time, and a tail may begin in the middle of a key file.
+	}
+	// A kubeconfig has its key in base64, and may be in base64 itself.
+	forms := []string{value, base64.StdEncoding.EncodeToString([]byte(value))}
+	if decoded, err := base64.StdEncoding.DecodeString(value); err == nil {
+		add(forms[1], minLengthInManifests)
+		forms[1] = string(decoded)
+	}
+	for _, text := range forms {
+		addWithEmbedded(text, minLengthInManifests)
+		// Logs come a line at a time, a tail may begin in the middle of a key file, and YAML indents one.
 		for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-			add(line, minLineInManifests)
+			if line != text {
+				addWithEmbedded(line, minLineInManifests)
+			}
 		}
 	}
 }
