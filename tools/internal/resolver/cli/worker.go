@@ -112,7 +112,20 @@ func perform(program Program, work request) (response, error) {
 	code := program(work.Arguments, strings.NewReader(""), writer, writer)
 	restore()
 	err = errors.Join(writer.Close(), <-drained)
-	return response{ExitCode: code, Output: output.String(), RequestID: work.RequestID}, err
+	return response{ExitCode: code, Output: withoutRepeatedWarnings(output.String()), RequestID: work.RequestID}, err
+}
+
+// withoutRepeatedWarnings leaves one of each of kustomize's, which it prints for every base that has a deprecated field.
+func withoutRepeatedWarnings(output string) string {
+	var kept strings.Builder
+	seen := map[string]bool{}
+	for line := range strings.Lines(output) {
+		if !seen[line] {
+			kept.WriteString(line)
+			seen[line] = strings.HasPrefix(line, "# Warning: ")
+		}
+	}
+	return kept.String()
 }
 
 func redirect(to *os.File) (restore func()) {

@@ -44,6 +44,22 @@ func TestWhatLibrariesPrintIsInTheAnswer(t *testing.T) {
 	}
 }
 
+func TestKustomizeWarnsOnceOfADeprecatedField(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{"top": "resources: [../a, ../b]", "a": "", "b": ""} {
+		if err := os.Mkdir(filepath.Join(dir, name), 0o755); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(filepath.Join(dir, name, "kustomization.yaml"), []byte("commonLabels: {a: b}\n"+text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	stdout, _, _ := run(Run, fmt.Sprintf(`{"arguments": ["kustomize", %q]}`, filepath.Join(dir, "top")), "--persistent_worker")
+	if strings.Count(stdout, "'commonLabels' is deprecated") != 1 || !strings.Contains(stdout, `"exitCode":0`) {
+		t.Errorf("got %s", stdout)
+	}
+}
+
 func TestOneAction(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "params")
 	if err := os.WriteFile(file, []byte("render\r\n{\"a b\": 1}\n"), 0o644); err != nil {
