@@ -10,8 +10,8 @@ import (
 	"k8s.io/client-go/util/keyutil"
 )
 
-// ContextName names the cluster and the context in a kubeconfig.
-const ContextName = "devcluster"
+// contextName names the cluster and the context in a kubeconfig.
+const contextName = "devcluster"
 
 // Files in Config.StateDir, which is the servers' working directory.
 const (
@@ -46,10 +46,10 @@ func (p *Plane) Kubeconfig(user string) ([]byte, error) {
 		return nil, err
 	}
 	return clientcmd.Write(clientcmdapi.Config{
-		CurrentContext: ContextName,
-		Contexts:       map[string]*clientcmdapi.Context{ContextName: {Cluster: ContextName, AuthInfo: user}},
+		CurrentContext: contextName,
+		Contexts:       map[string]*clientcmdapi.Context{contextName: {Cluster: contextName, AuthInfo: user}},
 		Clusters: map[string]*clientcmdapi.Cluster{
-			ContextName: {Server: loopbackURL(p.ports.api), CertificateAuthorityData: p.config.Authority.Cert},
+			contextName: {Server: loopbackURL(p.ports.api), CertificateAuthorityData: p.config.Authority.Cert},
 		},
 		AuthInfos: map[string]*clientcmdapi.AuthInfo{
 			user: {ClientCertificateData: pair.Cert, ClientKeyData: pair.Key},

@@ -105,7 +105,7 @@ func (w Write) attempt(ctx context.Context) (diff.Outcome, error) {
 		if w.DryRun {
 			return diff.Outcome{Action: diff.Created, After: &w.Object}, nil
 		}
-		if err := AwaitGone(ctx, w.Client, w.Ref, w.Live.Unstructured().GetUID()); err != nil {
+		if err := w.awaitGone(ctx); err != nil {
 			return diff.Outcome{}, err
 		}
 		w.Live = nil

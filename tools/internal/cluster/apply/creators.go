@@ -9,7 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
-	"rules_k8s_stack/tools/internal/object/api"
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
@@ -32,8 +31,7 @@ func (w Write) takeDeclaredFields(ctx context.Context, applied *manifest.Object)
 		if err != nil || !changed {
 			return false, err
 		}
-		patched, err := w.Client.PatchMetadata(ctx, w.Ref,
-			live.Unstructured().GetResourceVersion(), map[string]any{"managedFields": entries})
+		patched, err := w.setManagedFields(ctx, live, entries)
 		if err == nil && attempt == 1 {
 			applied = patched
 		}
@@ -43,9 +41,7 @@ func (w Write) takeDeclaredFields(ctx context.Context, applied *manifest.Object)
 }
 
 func withoutSharedFields(entries []metav1.ManagedFieldsEntry) (_ []metav1.ManagedFieldsEntry, changed bool, err error) {
-	own := slices.IndexFunc(entries, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == api.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply
-	})
+	own := slices.IndexFunc(entries, isOurApply)
 	for i, entry := range entries {
 		if own < 0 || !slices.Contains(creators, entry.Manager) || entry.Subresource != "" {
 			continue

@@ -2,11 +2,9 @@ package apply
 
 import (
 	"reflect"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -33,13 +31,6 @@ var autoscalerForms = []string{
 	"targetCPUUtilizationPercentage", "autoscaling.alpha.kubernetes.io/metrics", "autoscaling.alpha.kubernetes.io/behavior",
 }
 
-// changesVersion reports whether we last applied an object in another version than the one in which it was read.
-func changesVersion(live *manifest.Object) bool {
-	return slices.ContainsFunc(live.Unstructured().GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return isOurApply(entry) && entry.APIVersion != live.APIVersion()
-	})
-}
-
 // withFreshDefaults returns a body that has the server work out again what it once derived from
 // a field that now changes. Nobody owns such a value, so an apply would leave it as it is.
 // The error is for a value that the server carries over, and that cannot change.
@@ -54,9 +45,11 @@ func withFreshDefaults(body map[string]any, live *manifest.Object) (_ map[string
 				place.Declared[d.field] = nil
 			}
 		}
-		if live.GroupKind().Kind == "HorizontalPodAutoscaler" && changesVersion(live) {
-			for _, field := range slices.DeleteFunc(slices.Clone(autoscalerForms), func(field string) bool { return !left(field) }) {
-				place.Declared[field] = nil
+		if live.GroupKind() == manifest.HPA && changesVersion(live) {
+			for _, field := range autoscalerForms {
+				if left(field) {
+					place.Declared[field] = nil
+				}
 			}
 		}
 		if live.GroupKind() != manifest.Service || place.Name != "spec" || place.Declared["type"] == "ExternalName" {

@@ -85,17 +85,3 @@ func namesFieldAround(refusal error, path fieldpath.Path) bool {
 		return strings.HasPrefix(path.String(), cause.Field)
 	})
 }
-
-// applyOver applies body as if the live object had the managers' entries of an edited copy.
-// That takes two writes, which no one dry run can show, so a preview merges by itself.
-func (w Write) applyOver(ctx context.Context, body map[string]any, edited *manifest.Object) (*manifest.Object, error) {
-	if w.DryRun {
-		return w.Client.Update(ctx, w.Ref, diff.Applied(body, edited), true)
-	}
-	entries := manifest.Field(edited.Content, "metadata", "managedFields")
-	patched, err := w.Client.PatchMetadata(ctx, w.Ref, w.Live.Unstructured().GetResourceVersion(), map[string]any{"managedFields": entries})
-	if err != nil {
-		return nil, err
-	}
-	return w.Client.Apply(ctx, w.Ref, withVersion(body, patched.Unstructured().GetResourceVersion()), false)
-}

@@ -61,7 +61,7 @@ func (w Write) grow(ctx context.Context, growth diff.Growth) (would diff.Outcome
 	if err := w.Client.Orphan(ctx, w.Ref, w.Live.Unstructured()); err != nil {
 		return diff.Outcome{}, err
 	}
-	if err := AwaitGone(ctx, w.Client, w.Ref, w.Live.Unstructured().GetUID()); err != nil {
+	if err := w.awaitGone(ctx); err != nil {
 		return diff.Outcome{}, err
 	}
 	w.Live = nil
@@ -89,7 +89,7 @@ func (w Write) successor(carried *diff.Carried) (map[string]any, error) {
 // to another manager, or our next apply would remove them.
 func (w Write) succeed(ctx context.Context, body map[string]any, carried *diff.Carried) (done diff.Outcome, err error) {
 	if w.Live != nil && diff.IsGoing(w.Live) {
-		if err := AwaitGone(ctx, w.Client, w.Ref, w.Live.Unstructured().GetUID()); err != nil {
+		if err := w.awaitGone(ctx); err != nil {
 			return done, err
 		}
 		w.Live = nil

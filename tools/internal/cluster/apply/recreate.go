@@ -47,7 +47,7 @@ func (w Write) recreate(ctx context.Context, body map[string]any, refusal error)
 	if err := w.Client.Delete(ctx, w.Ref, w.Live.Unstructured()); err != nil {
 		return nil, err
 	}
-	if err := AwaitGone(ctx, w.Client, w.Ref, w.Live.Unstructured().GetUID()); err != nil {
+	if err := w.awaitGone(ctx); err != nil {
 		return nil, err
 	}
 	return w.Client.Apply(ctx, w.Ref, withVersion(body, onlyIfAbsent), false)
@@ -112,6 +112,10 @@ func changedFields(body map[string]any, live *manifest.Object) (paths []string) 
 		}
 	}
 	return paths
+}
+
+func (w Write) awaitGone(ctx context.Context) error {
+	return AwaitGone(ctx, w.Client, w.Ref, w.Live.Unstructured().GetUID())
 }
 
 // AwaitGone waits until a deleted object is no more. If the context ends first,

@@ -14,14 +14,14 @@ import (
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
-// RestartedAnnotation on a pod template is the time of the latest restart.
-const RestartedAnnotation = "k8s-stack/restarted-at"
+// restartedAnnotation on a pod template is the time of the latest restart.
+const restartedAnnotation = "k8s-stack/restarted-at"
 
 // A workload's controller writes its status many times during a rollout.
 var restartAgain = backoff.Policy{Attempts: 20, Pause: 10 * time.Millisecond, Factor: 1.5, Max: time.Second}
 
 func restartPatch(stamp string) map[string]any {
-	return manifest.With(map[string]any{}, stamp, "spec", "template", "metadata", "annotations", RestartedAnnotation)
+	return manifest.With(map[string]any{}, stamp, "spec", "template", "metadata", "annotations", restartedAnnotation)
 }
 
 // Restart has a workload replace its pods. The outcome's two states differ by nothing else.
@@ -36,7 +36,7 @@ func Restart(ctx context.Context, client *kube.Client, ref api.Ref, live *manife
 		if diff.IsGoing(live) || live.Unstructured().GetUID() != uid {
 			return false, errors.New("it was deleted during this run")
 		}
-		patch := manifest.With(restartPatch(stamp), live.Unstructured().GetResourceVersion(), "metadata", "resourceVersion")
+		patch := withVersion(restartPatch(stamp), live.Unstructured().GetResourceVersion())
 		after, err := client.Patch(ctx, ref, api.RestartManager, patch, false)
 		if err == nil {
 			done = diff.Outcome{Action: diff.Configured, Before: live, After: after}

@@ -42,8 +42,12 @@ func (w Write) absorb(ctx context.Context, managers sets.Set[string]) (*manifest
 	if err := csaupgrade.UpgradeManagedFields(scratch, managers, api.FieldManager); err != nil {
 		return nil, err
 	}
-	return w.Client.PatchMetadata(ctx, w.Ref, w.Live.Unstructured().GetResourceVersion(),
-		map[string]any{"managedFields": scratch.ManagedFields})
+	return w.setManagedFields(ctx, w.Live, scratch.ManagedFields)
+}
+
+// setManagedFields fails with a conflict unless the object is still as it was seen.
+func (w Write) setManagedFields(ctx context.Context, seen *manifest.Object, entries any) (*manifest.Object, error) {
+	return w.Client.PatchMetadata(ctx, w.Ref, seen.Unstructured().GetResourceVersion(), map[string]any{"managedFields": entries})
 }
 
 // previewAbsorbing stands in for two writes, which no one dry run can show. It
@@ -89,4 +93,17 @@ func withStringDataAsData(live *manifest.Object) *manifest.Object {
 		}
 	}
 	return &secret
+}
+
+// applyOver applies body as if the live object had the managers' entries of an edited copy.
+// That takes two writes, which no one dry run can show, so a preview merges by itself.
+func (w Write) applyOver(ctx context.Context, body map[string]any, edited *manifest.Object) (*manifest.Object, error) {
+	if w.DryRun {
+		return w.Client.Update(ctx, w.Ref, diff.Applied(body, edited), true)
+	}
+	patched, err := w.setManagedFields(ctx, w.Live, manifest.Field(edited.Content, "metadata", "managedFields"))
+	if err != nil {
+		return nil, err
+	}
+	return w.Client.Apply(ctx, w.Ref, withVersion(body, patched.Unstructured().GetResourceVersion()), false)
 }

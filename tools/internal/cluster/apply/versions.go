@@ -28,3 +28,10 @@ func (w Write) applyInNewVersion(ctx context.Context, body map[string]any) (*man
 	}
 	return w.applyOver(ctx, body, &moved)
 }
+
+// changesVersion reports whether we last applied an object in another version than the one in which it was read.
+func changesVersion(live *manifest.Object) bool {
+	return slices.ContainsFunc(live.Unstructured().GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return isOurApply(entry) && entry.APIVersion != live.APIVersion()
+	})
+}

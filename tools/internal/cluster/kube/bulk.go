@@ -67,18 +67,15 @@ func (c *Client) Survey(
 	return c.metadataFinder(selector).findIn(ctx, collection, slices.Compact(slices.Sorted(slices.Values(names))), nil)
 }
 
+// metadataFinder drops managedFields from lists, since they are most of an object's metadata.
 func (c *Client) metadataFinder(selector string) finder[metav1.ObjectMeta] {
-	return finder[metav1.ObjectMeta]{listFrom: listMetadataFrom, get: c.Metadata, list: c.slimLister(selector)}
-}
-
-// slimLister drops managedFields, which are most of an object's metadata.
-func (c *Client) slimLister(selector string) lister[metav1.ObjectMeta] {
-	return func(ctx context.Context, in api.Ref, limit int, page string, add func(string, *metav1.ObjectMeta)) (string, error) {
+	list := func(ctx context.Context, in api.Ref, limit int, page string, add func(string, *metav1.ObjectMeta)) (string, error) {
 		return c.metadataLister(selector)(ctx, in, limit, page, func(name string, meta *metav1.ObjectMeta) {
 			meta.ManagedFields = nil
 			add(name, meta)
 		})
 	}
+	return finder[metav1.ObjectMeta]{listFrom: listMetadataFrom, get: c.Metadata, list: list}
 }
 
 // ListMetadata returns, by name, the metadata of the objects that match a label selector.
@@ -87,6 +84,21 @@ func (c *Client) ListMetadata(
 ) (map[string]*metav1.ObjectMeta, error) {
 	listed, _, err := listUpTo(ctx, api.Ref{Resource: resource, Namespace: namespace}, math.MaxInt, c.metadataLister(selector))
 	return listed, err
+}
+
+// AllMetadata returns that of all objects of a resource, in one namespace or, with "", in all.
+func (c *Client) AllMetadata(ctx context.Context, resource api.Resource, namespace string) (all []*metav1.ObjectMeta, err error) {
+	ctx = context.WithValue(ctx, quietKey{}, true) // Some of the kinds are deprecated.
+	list := c.metadataLister("")
+	err = c.inServedVersion(ctx, api.Ref{Resource: resource, Namespace: namespace}, func(in api.Ref) error {
+		pages, err := allPages(func(token string) (page []*metav1.ObjectMeta, next string, err error) {
+			next, err = list(ctx, in, pageSize, token, func(_ string, meta *metav1.ObjectMeta) { page = append(page, meta) })
+			return page, next, err
+		})
+		all = slices.Concat(pages...)
+		return err
+	})
+	return all, err
 }
 
 func (c *Client) metadataLister(selector string) lister[metav1.ObjectMeta] {

@@ -37,5 +37,5 @@ func checkOrigin(response *http.Response) error {
 func namesWhatIsMissing(body []byte) bool {
 	decoded, _ := runtime.Decode(scheme.Codecs.UniversalDeserializer(), body) // Nil, if it is no object.
 	status, ok := decoded.(*metav1.Status)
-	return ok && status.Reason == metav1.StatusReasonNotFound && status.Details != nil && status.Details.Name != ""
+	return ok && status.Reason == metav1.StatusReasonNotFound && hasName(*status)
 }

@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -48,12 +47,9 @@ func (c *Client) SameCluster(ctx context.Context, other *Client, namespaces []st
 	if c.URL != other.URL || reflect.DeepEqual(c.entries, other.entries) {
 		return c.URL == other.URL, nil
 	}
-	core := func(resource string, namespaced bool) api.Resource {
-		return api.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource(resource), Namespaced: namespaced}
-	}
-	probes := []api.Ref{{Resource: core("namespaces", false), Name: "kube-system"}}
+	probes := []api.Ref{{Resource: api.Namespaces, Name: "kube-system"}}
 	for _, namespace := range namespaces {
-		probes = append(probes, api.Ref{Resource: core("serviceaccounts", true), Namespace: namespace, Name: "default"})
+		probes = append(probes, api.Ref{Resource: api.ServiceAccounts, Namespace: namespace, Name: "default"})
 	}
 	for _, probe := range probes {
 		ours, ourErr := c.Metadata(ctx, probe)

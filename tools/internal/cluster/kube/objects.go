@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"unicode"
@@ -18,6 +19,9 @@ import (
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
+// The media types of writes.
+const wholeObject, applyPatch, mergePatch = "application/json", string(types.ApplyPatchType), string(types.MergePatchType)
+
 func (c *Client) request(verb string, resource api.Resource, namespace string) *rest.Request {
 	root := []string{"apis", resource.Group, resource.Version}
 	if resource.Group == "" {
@@ -26,12 +30,31 @@ func (c *Client) request(verb string, resource api.Resource, namespace string) *
 	return c.rest.Verb(verb).AbsPath(root...).NamespaceIfScoped(namespace, namespace != "").Resource(resource.Resource)
 }
 
-func (c *Client) write(verb string, ref api.Ref, dryRun bool) *rest.Request {
-	request := c.request(verb, ref.Resource, ref.Namespace).Param("fieldManager", api.FieldManager)
+// write makes a request on an object, in the name of a field manager.
+func (c *Client) write(verb string, ref api.Ref, manager string, dryRun bool) *rest.Request {
+	request := c.request(verb, ref.Resource, ref.Namespace).Param("fieldManager", manager)
+	if verb != http.MethodPost {
+		request = request.Name(ref.Name)
+	}
 	if dryRun {
 		request = request.Param("dryRun", metav1.DryRunAll)
 	}
 	return request
+}
+
+func strict(request *rest.Request) *rest.Request {
+	return request.Param("fieldValidation", metav1.FieldValidationStrict)
+}
+
+func (c *Client) sendJSON(ctx context.Context, request *rest.Request, mediaType string, content map[string]any) (*manifest.Object, error) {
+	body, err := json.Marshal(content)
+	if err != nil {
+		return nil, err
+	}
+	if mediaType == applyPatch {
+		request, body = request.Param("force", "true"), asYAML(body)
+	}
+	return c.send(ctx, request.SetHeader("Content-Type", mediaType).Body(body))
 }
 
 func (c *Client) send(ctx context.Context, request *rest.Request) (object *manifest.Object, err error) {
@@ -58,23 +81,12 @@ func (c *Client) Get(ctx context.Context, ref api.Ref) (*manifest.Object, error)
 
 // Apply makes a forced server-side apply.
 func (c *Client) Apply(ctx context.Context, ref api.Ref, content map[string]any, dryRun bool) (*manifest.Object, error) {
-	body, err := json.Marshal(content)
-	if err != nil {
-		return nil, err
-	}
-	return c.send(ctx, c.write(http.MethodPatch, ref, dryRun).Name(ref.Name).
-		SetHeader("Content-Type", string(types.ApplyPatchType)).Param("force",
-		"true").Param("fieldValidation", metav1.FieldValidationStrict).Body(asYAML(body)))
+	return c.sendJSON(ctx, strict(c.write(http.MethodPatch, ref, api.FieldManager, dryRun)), applyPatch, content)
 }
 
 // ApplyAs is Apply in the name of another field manager.
 func (c *Client) ApplyAs(ctx context.Context, ref api.Ref, manager string, content map[string]any) (*manifest.Object, error) {
-	body, err := json.Marshal(content)
-	if err != nil {
-		return nil, err
-	}
-	return c.send(ctx, c.request(http.MethodPatch, ref.Resource, ref.Namespace).Name(ref.Name).Param("fieldManager", manager).
-		SetHeader("Content-Type", string(types.ApplyPatchType)).Param("force", "true").Body(asYAML(body)))
+	return c.sendJSON(ctx, c.write(http.MethodPatch, ref, manager, false), applyPatch, content)
 }
 
 // asYAML escapes the characters that JSON takes as they are, and YAML refuses or reads as a line
@@ -93,46 +105,24 @@ func asYAML(document []byte) []byte {
 
 // Update replaces an object, if it is still at the resourceVersion in content.
 func (c *Client) Update(ctx context.Context, ref api.Ref, content map[string]any, dryRun bool) (*manifest.Object, error) {
-	return c.sendWhole(ctx, c.write(http.MethodPut, ref, dryRun).Name(ref.Name), content)
+	return c.sendJSON(ctx, strict(c.write(http.MethodPut, ref, api.FieldManager, dryRun)), wholeObject, content)
 }
 
 // DryRunCreate returns what the server would make of an object as a new one.
 func (c *Client) DryRunCreate(ctx context.Context, ref api.Ref, content map[string]any) (*manifest.Object, error) {
-	return c.sendWhole(ctx, c.write(http.MethodPost, ref, true), content)
-}
-
-func (c *Client) sendWhole(ctx context.Context, request *rest.Request, content map[string]any) (*manifest.Object, error) {
-	body, err := json.Marshal(content)
-	if err != nil {
-		return nil, err
-	}
-	return c.send(ctx, request.SetHeader("Content-Type",
-		"application/json").Param("fieldValidation", metav1.FieldValidationStrict).Body(body))
+	return c.sendJSON(ctx, strict(c.write(http.MethodPost, ref, api.FieldManager, true)), wholeObject, content)
 }
 
 // PatchMetadata merges fields into an object's metadata, if it is still at resourceVersion.
 func (c *Client) PatchMetadata(
 	ctx context.Context, ref api.Ref, resourceVersion string, fields map[string]any,
 ) (*manifest.Object, error) {
-	body, err := json.Marshal(map[string]any{"metadata": manifest.With(fields, resourceVersion, "resourceVersion")})
-	if err != nil {
-		return nil, err
-	}
-	return c.send(ctx, c.write(http.MethodPatch, ref, false).Name(ref.Name).
-		SetHeader("Content-Type", string(types.MergePatchType)).Body(body))
+	return c.Patch(ctx, ref, api.FieldManager, map[string]any{"metadata": manifest.With(fields, resourceVersion, "resourceVersion")}, false)
 }
 
 // Patch merges fields into an object, in the name of a field manager.
 func (c *Client) Patch(ctx context.Context, ref api.Ref, manager string, fields map[string]any, dryRun bool) (*manifest.Object, error) {
-	body, err := json.Marshal(fields)
-	if err != nil {
-		return nil, err
-	}
-	request := c.request(http.MethodPatch, ref.Resource, ref.Namespace).Name(ref.Name).Param("fieldManager", manager)
-	if dryRun {
-		request = request.Param("dryRun", metav1.DryRunAll)
-	}
-	return c.send(ctx, request.SetHeader("Content-Type", string(types.MergePatchType)).Body(body))
+	return c.sendJSON(ctx, c.write(http.MethodPatch, ref, manager, dryRun), mergePatch, fields)
 }
 
 // Delete removes an object if it is still exactly the one that was seen. One that
@@ -172,3 +162,33 @@ func (c *Client) DryRunDelete(ctx context.Context, ref api.Ref) error {
 func (c *Client) Collection(resource api.Resource, namespace string) dynamic.ResourceInterface {
 	return c.dynamic.Resource(resource.GroupVersionResource).Namespace(namespace)
 }
+
+// inServedVersion makes a request, for which it is no error that there is nothing. A 404 that
+// names no object says only that the version is not served, as after an upgrade of its CRD,
+// so the request is made again in the version that has taken its place.
+func (c *Client) inServedVersion(ctx context.Context, ref api.Ref, request func(api.Ref) error) error {
+	err := request(ref)
+	if apierrors.IsNotFound(err) && !namesObject(err) {
+		if err := c.Discover(ctx); err != nil {
+			return err
+		}
+		if c.Kinds().Down[ref.Group] {
+			return apierrors.NewServiceUnavailable("the server of the API " + ref.Group + " is down")
+		}
+		if served, found := c.Kinds().ServedAs(ref.GroupResource()); found {
+			ref.Resource = served
+			err = request(ref)
+		}
+	}
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+func namesObject(err error) bool {
+	var status apierrors.APIStatus
+	return errors.As(err, &status) && !apierrors.IsUnexpectedServerError(err) && hasName(status.Status())
+}
+
+func hasName(status metav1.Status) bool { return status.Details != nil && status.Details.Name != "" }

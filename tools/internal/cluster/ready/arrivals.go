@@ -59,7 +59,7 @@ func (a arrivals) clockOf(pod *corev1.Pod, now time.Time) time.Time {
 // dueAt returns when a pod's readiness could have been reported: with no probe to pass, as its last container started.
 func dueAt(pod *corev1.Pod, key arrival) time.Time {
 	var started time.Time
-	for _, c := range (workloadState{}).containersOf(pod) {
+	for _, c := range containersOf(pod, nil) {
 		if c.spec.ReadinessProbe != nil || c.spec.StartupProbe != nil || len(pod.Spec.ReadinessGates) > 0 {
 			return time.Unix(key.up, 0)
 		}

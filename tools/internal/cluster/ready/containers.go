@@ -24,7 +24,7 @@ func containerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {
 	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 }
 
-func (s workloadState) containersOf(pod *corev1.Pod) (all []container) {
+func containersOf(pod *corev1.Pod, events []*corev1.Event) (all []container) {
 	for _, status := range containerStatuses(pod) {
 		c := container{ContainerStatus: status}
 		named := func(spec corev1.Container) bool { return spec.Name == status.Name }
@@ -33,7 +33,7 @@ func (s workloadState) containersOf(pod *corev1.Pod) (all []container) {
 		} else if i := slices.IndexFunc(pod.Spec.InitContainers, named); i >= 0 {
 			c.spec, c.lasting = pod.Spec.InitContainers[i], isSidecar(pod.Spec.InitContainers[i])
 		}
-		for _, event := range s.events {
+		for _, event := range events {
 			if event.InvolvedObject.UID == pod.UID && containerOf(event) == status.Name {
 				c.events = append(c.events, event)
 			}
@@ -176,10 +176,10 @@ func outdatedContainer(before, written, live *manifest.Object) string {
 		return ""
 	}
 	images, ids := map[string]string{}, map[string]string{}
-	for _, c := range (workloadState{}).containersOf(pods[0]) {
+	for _, c := range containersOf(pods[0], nil) {
 		images[c.Name] = c.spec.Image
 	}
-	for _, c := range (workloadState{}).containersOf(pods[1]) {
+	for _, c := range containersOf(pods[1], nil) {
 		if c.State.Running != nil && c.spec.Image != images[c.Name] && images[c.Name] != "" {
 			ids[c.Name] = c.ContainerID
 		}

@@ -89,9 +89,9 @@ func relatives(ctx context.Context, client *kube.Client, live *manifest.Object) 
 		return nil, nil
 	}
 	if live.GroupKind() == manifest.Deployment {
-		replicaSets = list(replicaSetResource)
+		replicaSets = list(api.ReplicaSets)
 	}
-	return list(podResource), replicaSets
+	return list(api.Pods), replicaSets
 }
 
 func conditionLines(live *manifest.Object) (lines []string) {

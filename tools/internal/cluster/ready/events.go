@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"rules_k8s_stack/tools/internal/cluster/kube"
+	"rules_k8s_stack/tools/internal/object/api"
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
@@ -73,7 +74,7 @@ func eventsNamespace(namespace string) string { return cmp.Or(namespace, metav1.
 func listEvents(ctx context.Context, client *kube.Client, namespace string, involved []types.UID) (events []*manifest.Object) {
 	for _, selector := range eventSelectors {
 		pages, _ := kube.Pages(ctx, metav1.ListOptions{FieldSelector: selector},
-			client.Collection(eventResource, eventsNamespace(namespace)).List)
+			client.Collection(api.Events, eventsNamespace(namespace)).List)
 		for _, page := range pages {
 			for _, item := range page.Items {
 				if slices.Contains(involved, types.UID(manifest.String(item.Object, "involvedObject", "uid"))) {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"rules_k8s_stack/tools/internal/object/manifest"
@@ -40,12 +39,11 @@ func (g *Guesses) Lines() []string {
 	var lines []string
 	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
 		ids := byKind[kind]
-		who := []string{ids[0].String(), "is"}
+		who := ids[0].String() + " is"
 		if len(ids) > 1 {
-			who = []string{ids[0].String(), fmt.Sprintf("and %d more of its kind are", len(ids)-1)}
+			who = fmt.Sprintf("%s and %d more of its kind are", ids[0], len(ids)-1)
 		}
-		lines = append(lines, fmt.Sprintf("%s assumed to be ready: %s; to say what to wait for, set `ready_when`",
-			strings.Join(who, " "), g.lacking[ids[0]]))
+		lines = append(lines, fmt.Sprintf("%s assumed to be ready: %s; to say what to wait for, set `ready_when`", who, g.lacking[ids[0]]))
 	}
 	return lines
 }

@@ -39,7 +39,7 @@ func (s workloadState) notices(obstacles []obstacle) (all []notice) {
 		}
 	}
 	for _, pod := range s.pods {
-		for _, c := range s.containersOf(pod) {
+		for _, c := range containersOf(pod, s.events) {
 			if isOver(pod) && c.hasCrashed() && s.workload.GroupKind() == manifest.Job {
 				all = append(all, notice{"pod " + pod.Name + ": " + c.describeCrash(), c.crashKey()})
 			}

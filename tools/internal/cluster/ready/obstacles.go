@@ -67,7 +67,7 @@ func (s workloadState) obstaclesOf(pod *corev1.Pod) (found []obstacle) {
 	if scheduled := podCondition(pod, corev1.PodScheduled); scheduled.Reason == corev1.PodReasonUnschedulable {
 		return []obstacle{{kind: mayPass, key: scheduled.Message, reason: " cannot be scheduled: " + scheduled.Message}}
 	}
-	containers := s.containersOf(pod)
+	containers := containersOf(pod, s.events)
 	if event := s.lastEvent(pod.UID, "FailedMount"); event != nil && !slices.ContainsFunc(containers, container.wasTried) {
 		return []obstacle{{kind: unmounted, pod: pod, key: anonymous(pod, event.Message), reason: ": " + event.Message, advice: declareConfig}}
 	}

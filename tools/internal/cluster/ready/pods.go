@@ -9,19 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"rules_k8s_stack/tools/internal/object/api"
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
 var replicationController = schema.GroupKind{Kind: "ReplicationController"}
-
-var (
-	eventResource      = api.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("events"), Namespaced: true}
-	podResource        = api.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("pods"), Namespaced: true}
-	replicaSetResource = api.Resource{GroupVersionResource: schema.GroupVersionResource{
-		Group: "apps", Version: "v1", Resource: "replicasets",
-	}, Namespaced: true}
-)
 
 // podSelector returns "" for anything but a built-in workload.
 func podSelector(workload *manifest.Object) string {

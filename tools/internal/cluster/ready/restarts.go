@@ -32,7 +32,7 @@ func findUnreportedRestart(ctx context.Context, client *kube.Client, s workloadS
 	defer cancel()
 	pods := s.livePods()
 	for _, pod := range pods[:min(len(pods), maxPods)] {
-		for _, c := range s.containersOf(pod) {
+		for _, c := range containersOf(pod, s.events) {
 			options := &corev1.PodLogOptions{Container: c.Name, Previous: true, LimitBytes: new(int64(1))}
 			if c.State.Running != nil && c.RestartCount == 0 &&
 				client.Core.Pods(pod.Namespace).GetLogs(pod.Name, options).Do(ctx).Error() == nil {

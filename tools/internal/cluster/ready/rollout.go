@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"rules_k8s_stack/tools/internal/base/backoff"
+	"rules_k8s_stack/tools/internal/object/api"
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
@@ -183,9 +184,9 @@ func (r *rollout) watchPods(live *manifest.Object) {
 	if options.LabelSelector == "" {
 		return
 	}
-	r.pods = startStream(r.lifetime, r.waiter.client.Collection(podResource, live.Namespace()), options)
+	r.pods = startStream(r.lifetime, r.waiter.client.Collection(api.Pods, live.Namespace()), options)
 	if live.GroupKind() == manifest.Deployment {
-		r.replicaSets = startStream(r.lifetime, r.waiter.client.Collection(replicaSetResource, live.Namespace()), options)
+		r.replicaSets = startStream(r.lifetime, r.waiter.client.Collection(api.ReplicaSets, live.Namespace()), options)
 	}
 }
 

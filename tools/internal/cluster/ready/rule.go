@@ -76,7 +76,7 @@ func (r Rule) byExpressions(live *manifest.Object) (_ Verdict, decided bool) {
 	}
 	// A status that describes the previous spec says nothing about this one.
 	if (r.ready != nil || r.failed != nil) && health.Behind(live) {
-		return waiting("its controller has not seen the change yet"), true
+		return notSeen, true
 	}
 	if r.failed != nil {
 		if failed, _ := r.failed.Evaluate(live); failed {

@@ -62,7 +62,7 @@ func (s workloadState) settle(now time.Time, seen arrivals, usual time.Duration)
 	}
 	worst := settling{reached: Settled}
 	for _, pod := range pods {
-		for _, c := range s.containersOf(pod) {
+		for _, c := range containersOf(pod, s.events) {
 			found := c.settle(pod, seen.clockOf(pod, now), least, most)
 			if found.reached < worst.reached || (found.troubled && !worst.troubled) {
 				worst = found

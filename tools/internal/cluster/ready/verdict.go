@@ -29,7 +29,10 @@ const (
 	Failed  = health.Failed
 )
 
-var isReady = Verdict{State: Ready}
+var (
+	isReady = Verdict{State: Ready}
+	notSeen = waiting("its controller has not seen the change yet")
+)
 
 func waiting(format string, args ...any) Verdict {
 	return Verdict{State: Waiting, Reason: fmt.Sprintf(format, args...)}
@@ -55,7 +58,7 @@ func judgeBuiltin(live *manifest.Object) Verdict {
 	case kind == manifest.APIService:
 		return requireCondition(live, "Available")
 	case kind.Group == "apps" && podSelector(live) != "" && !hasSeenChange(live) && !isPaused(live):
-		return waiting("its controller has not seen the change yet")
+		return notSeen
 	case kind == manifest.Deployment:
 		return judgeDeployment(live)
 	case kind.Group == "apps" && updatesOnDelete(live):
@@ -119,7 +122,7 @@ func requireCondition(live *manifest.Object, kind string) Verdict {
 	case found == nil:
 		return waiting("it has no %s condition yet", kind)
 	case tells && observed < live.Unstructured().GetGeneration():
-		return waiting("its controller has not seen the change yet")
+		return notSeen
 	case found["status"] != "True":
 		return waiting("%s is %v: %s", kind, found["status"], explain(found))
 	default:

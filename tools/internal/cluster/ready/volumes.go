@@ -13,12 +13,13 @@ import (
 
 // volumeSource is a ConfigMap or Secret without which a pod cannot start.
 type volumeSource struct {
-	resource, name string
-	items          []corev1.KeyToPath
+	resource api.Resource
+	name     string
+	items    []corev1.KeyToPath
 }
 
 func volumeSources(pod *corev1.Pod) (sources []volumeSource) {
-	add := func(resource, name string, items []corev1.KeyToPath, optional *bool) {
+	add := func(resource api.Resource, name string, items []corev1.KeyToPath, optional *bool) {
 		if optional == nil || !*optional {
 			sources = append(sources, volumeSource{resource, name, items})
 		}
@@ -26,15 +27,15 @@ func volumeSources(pod *corev1.Pod) (sources []volumeSource) {
 	for _, volume := range pod.Spec.Volumes {
 		switch {
 		case volume.ConfigMap != nil:
-			add("configmaps", volume.ConfigMap.Name, volume.ConfigMap.Items, volume.ConfigMap.Optional)
+			add(api.ConfigMaps, volume.ConfigMap.Name, volume.ConfigMap.Items, volume.ConfigMap.Optional)
 		case volume.Secret != nil:
-			add("secrets", volume.Secret.SecretName, volume.Secret.Items, volume.Secret.Optional)
+			add(api.Secrets, volume.Secret.SecretName, volume.Secret.Items, volume.Secret.Optional)
 		case volume.Projected != nil:
 			for _, source := range volume.Projected.Sources {
 				if source.ConfigMap != nil {
-					add("configmaps", source.ConfigMap.Name, source.ConfigMap.Items, source.ConfigMap.Optional)
+					add(api.ConfigMaps, source.ConfigMap.Name, source.ConfigMap.Items, source.ConfigMap.Optional)
 				} else if source.Secret != nil {
-					add("secrets", source.Secret.Name, source.Secret.Items, source.Secret.Optional)
+					add(api.Secrets, source.Secret.Name, source.Secret.Items, source.Secret.Optional)
 				}
 			}
 		}
@@ -46,8 +47,7 @@ func volumeSources(pod *corev1.Pod) (sources []volumeSource) {
 // takes up to two minutes to try a volume again.
 func lacksVolumeSource(ctx context.Context, client *kube.Client, pod *corev1.Pod) bool {
 	return slices.ContainsFunc(volumeSources(pod), func(source volumeSource) bool {
-		resource := api.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource(source.resource), Namespaced: true}
-		found, err := client.Get(ctx, api.Ref{Resource: resource, Namespace: pod.Namespace, Name: source.name})
+		found, err := client.Get(ctx, api.Ref{Resource: source.resource, Namespace: pod.Namespace, Name: source.name})
 		return err == nil && (found == nil || slices.ContainsFunc(source.items, func(item corev1.KeyToPath) bool {
 			return manifest.Field(found.Content, "data", item.Key) == nil &&
 				manifest.Field(found.Content, "binaryData", item.Key) == nil

@@ -8,7 +8,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"rules_k8s_stack/tools/internal/object/api"
 	"rules_k8s_stack/tools/internal/object/claim"
@@ -25,10 +24,6 @@ const (
 
 // ErrDeleted ends the wait for an object that went without being seen ready.
 var ErrDeleted = errors.New("it was deleted before it was ready")
-
-var storageClasses = api.Resource{
-	GroupVersionResource: schema.GroupVersionResource{Group: "storage.k8s.io", Version: "v1", Resource: "storageclasses"},
-}
 
 // Subject is an object to wait for.
 type Subject struct {
@@ -104,7 +99,7 @@ func (w *Waiter) waitsForConsumer(ctx context.Context, volumeClaim *manifest.Obj
 	if name == "" {
 		return false
 	}
-	class, err := w.client.Get(ctx, api.Ref{Resource: storageClasses, Name: name})
+	class, err := w.client.Get(ctx, api.Ref{Resource: api.StorageClasses, Name: name})
 	return apierrors.IsForbidden(err) || (class != nil && class.Content["volumeBindingMode"] == "WaitForFirstConsumer")
 }
 

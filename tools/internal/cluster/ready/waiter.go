@@ -79,7 +79,7 @@ func (w *Waiter) stream(key streamKey) *stream {
 func (w *Waiter) events(ctx context.Context, namespace string) (streams []*stream) {
 	for _, selector := range eventSelectors {
 		streams = append(streams,
-			w.stream(streamKey{resource: eventResource, namespace: eventsNamespace(namespace), fields: selector}))
+			w.stream(streamKey{resource: api.Events, namespace: eventsNamespace(namespace), fields: selector}))
 	}
 	for _, s := range streams {
 		s.awaitList(ctx)

@@ -105,15 +105,6 @@ func (s *streams) endUpload(caller *Caller, uploads <-chan error) error {
 	}
 }
 
-func (s *streams) isClosed() bool {
-	select {
-	case <-s.CloseChan():
-		return true
-	default:
-		return false
-	}
-}
-
 var errCallerLeft = errors.New("the caller has left")
 
 // upload sends what an earlier pod did not get, and then the rest.

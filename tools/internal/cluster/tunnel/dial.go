@@ -58,10 +58,8 @@ func (t *tunnel) open(ctx context.Context, port int32) (*streams, error) {
 	}
 	s, err := bounded(ctx, func() (s *streams, err error) {
 		s = &streams{tunnel: t}
-		select {
-		case <-t.CloseChan():
+		if t.isClosed() {
 			return nil, portforward.ErrLostConnectionToPod
-		default:
 		}
 		if s.errors, err = create(corev1.StreamTypeError); err != nil {
 			return nil, err

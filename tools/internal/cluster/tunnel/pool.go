@@ -125,3 +125,12 @@ func (p *Pool) open(ctx context.Context, to Endpoint) (*streams, error) {
 	}
 	return t.open(ctx, to.Port)
 }
+
+func (t *tunnel) isClosed() bool {
+	select {
+	case <-t.CloseChan():
+		return true
+	default:
+		return false
+	}
+}

@@ -22,6 +22,23 @@ type Resource struct {
 	HasStatus bool
 }
 
+// The built-in resources that are read with no need of discovery.
+var (
+	ConfigMaps      = builtin("", "configmaps", true)
+	Events          = builtin("", "events", true)
+	Namespaces      = builtin("", "namespaces", false)
+	Pods            = builtin("", "pods", true)
+	ReplicaSets     = builtin("apps", "replicasets", true)
+	Secrets         = builtin("", "secrets", true)
+	ServiceAccounts = builtin("", "serviceaccounts", true)
+	StorageClasses  = builtin("storage.k8s.io", "storageclasses", false)
+)
+
+func builtin(group, resource string, namespaced bool) Resource {
+	version := schema.GroupVersion{Group: group, Version: "v1"}
+	return Resource{GroupVersionResource: version.WithResource(resource), Namespaced: namespaced}
+}
+
 // Ref addresses one object.
 type Ref struct {
 	Resource

@@ -14,7 +14,7 @@ import (
 // manifest is the same as was last applied, that is every difference. Otherwise it is
 // those in fields that another manager has taken.
 func (o Outcome) Edits(sameManifest bool) (edits []Edit) {
-	if o.Before == nil || o.After == nil || o.Action == Unchanged || (!sameManifest && !Managers(o.Before).Has(api.FieldManager)) {
+	if o.Before == nil || o.After == nil || o.Action == Unchanged || (!sameManifest && !managersOf(o.Before).Has(api.FieldManager)) {
 		return nil
 	}
 	before, after := Essence(o.Before.Content), Essence(o.After.Content)
@@ -58,14 +58,8 @@ func (o Outcome) Edits(sameManifest bool) (edits []Edit) {
 	return edits
 }
 
-// isNoEditor picks the managers whose values a new manifest may replace as a matter of
-// course: controllers, and whoever made the object before we took it over.
-func isNoEditor(manager string) bool {
-	return notEditors.Has(manager) || manager == "before-first-apply" || manager == "kubectl-create"
-}
-
-// VisitOwned visits each value of an object that a manager's FieldsV1 tree names.
-func VisitOwned(fields, content map[string]any, visit func(leaf fieldpath.Path, value any)) {
+// visitOwned visits each value of an object that a manager's FieldsV1 tree names.
+func visitOwned(fields, content map[string]any, visit func(leaf fieldpath.Path, value any)) {
 	fieldSets{theirs: fields}.walk(fieldpath.Path{}, content, content,
 		func(leaf fieldpath.Path, value, _ any) { visit(leaf, value) })
 }
@@ -114,4 +108,24 @@ type Edit struct {
 	// Time is when that manager last changed the object, in RFC 3339, if the server noted it.
 	Time   string   `json:"time,omitempty"`
 	Fields []string `json:"fields,omitempty"`
+}
+
+// HandEditor returns the last of kubectl's commands that wrote to an object after we did, or nil.
+func HandEditor(live *manifest.Object) *Edit {
+	var applied string
+	var last *Edit
+	for _, entry := range manifest.Maps(live.Content, "metadata", "managedFields") {
+		edit := Edit{Manager: manifest.String(entry, "manager"), Time: manifest.String(entry, "time")}
+		switch {
+		case edit.Manager == api.FieldManager:
+			applied = max(applied, edit.Time)
+		case !strings.HasPrefix(edit.Manager, "kubectl") || isNoEditor(edit.Manager) || entry["subresource"] == "status":
+		case last == nil || edit.Time > last.Time:
+			last = &edit
+		}
+	}
+	if last != nil && last.Time != "" && last.Time < applied {
+		return nil
+	}
+	return last
 }

@@ -27,15 +27,9 @@ func Merge(below, above map[string]any) map[string]any {
 }
 
 // RemoveFields deletes from value what a FieldsV1 tree names and none of kept does.
-func RemoveFields(value any, fields map[string]any, kept []map[string]any) any {
+func RemoveFields(value any, fields map[string]any, kept Trees) any {
 	for step := range fields {
-		var keptBelow []map[string]any
-		for _, tree := range kept {
-			if below := manifest.Map(tree, step); below != nil {
-				keptBelow = append(keptBelow, below)
-			}
-		}
-		below := manifest.Map(fields, step)
+		below, keptBelow := manifest.Map(fields, step), kept.At(step)
 		// The server prunes a field with all its defaults, once nobody owns a part of it.
 		whole := len(keptBelow) == 0
 		switch container := value.(type) {

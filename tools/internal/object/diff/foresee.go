@@ -40,22 +40,16 @@ func Mended(declared manifest.Object, live *manifest.Object, scaling Scaling) Ou
 // fieldOwners contains the FieldsV1 trees at one place in an object. ours is nil if we own nothing there.
 type fieldOwners struct {
 	ours   map[string]any
-	theirs []map[string]any
+	theirs Trees
 }
 
 func (o fieldOwners) at(step string) fieldOwners {
-	below := fieldOwners{ours: manifest.Map(o.ours, step)}
-	for _, tree := range o.theirs {
-		if found := manifest.Map(tree, step); found != nil {
-			below.theirs = append(below.theirs, found)
-		}
-	}
-	return below
+	return fieldOwners{manifest.Map(o.ours, step), o.theirs.At(step)}
 }
 
 // steps returns those that name the elements of a list. A list that the server replaces whole has none.
 func (o fieldOwners) steps() (steps []string) {
-	for _, tree := range slices.Concat(o.theirs, []map[string]any{o.ours}) {
+	for _, tree := range slices.Concat(o.theirs, Trees{o.ours}) {
 		steps = slices.AppendSeq(steps, maps.Keys(tree))
 	}
 	return slices.DeleteFunc(steps, func(step string) bool { return step == "." })
@@ -148,26 +142,6 @@ func mendWhole(declared []any, live any) any {
 		mended[i] = fieldOwners{}.mend(declared[i], found[i])
 	}
 	return mended
-}
-
-// HandEditor returns the last of kubectl's commands that wrote to an object after we did, or nil.
-func HandEditor(live *manifest.Object) *Edit {
-	var applied string
-	var last *Edit
-	for _, entry := range manifest.Maps(live.Content, "metadata", "managedFields") {
-		edit := Edit{Manager: manifest.String(entry, "manager"), Time: manifest.String(entry, "time")}
-		switch {
-		case edit.Manager == api.FieldManager:
-			applied = max(applied, edit.Time)
-		case !strings.HasPrefix(edit.Manager, "kubectl") || isNoEditor(edit.Manager) || entry["subresource"] == "status":
-		case last == nil || edit.Time > last.Time:
-			last = &edit
-		}
-	}
-	if last != nil && last.Time != "" && last.Time < applied {
-		return nil
-	}
-	return last
 }
 
 // Scaling is how far an autoscaler answers for a workload's replicas.

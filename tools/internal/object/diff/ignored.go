@@ -40,7 +40,7 @@ func KeepIgnored(declared manifest.Object, current *manifest.Object, overwrite b
 // withoutAtomicParts blanks the lists and maps that the server replaces whole.
 func withoutAtomicParts(content map[string]any, live *manifest.Object) map[string]any {
 	for _, entry := range manifest.Maps(live.Content, "metadata", "managedFields") {
-		VisitOwned(manifest.Map(entry, "fieldsV1"), live.Content, func(leaf fieldpath.Path, value any) {
+		visitOwned(manifest.Map(entry, "fieldsV1"), live.Content, func(leaf fieldpath.Path, value any) {
 			switch value.(type) {
 			case []any, map[string]any:
 				content, _ = leaf.Set(content, nil)

@@ -18,17 +18,17 @@ var notEditors = sets.New("kube-apiserver", "kube-controller-manager",
 
 // Predecessors returns the deploy tools of an object that we have not applied yet.
 func Predecessors(live *manifest.Object) sets.Set[string] {
-	if managers := Managers(live); !managers.Has(api.FieldManager) {
+	if managers := managersOf(live); !managers.Has(api.FieldManager) {
 		return managers.Intersection(deployTools)
 	}
 	return nil
 }
 
 // Editors returns the managers that are neither ours nor a part of Kubernetes.
-func Editors(live *manifest.Object) sets.Set[string] { return Managers(live).Difference(notEditors) }
+func Editors(live *manifest.Object) sets.Set[string] { return managersOf(live).Difference(notEditors) }
 
-// Managers returns all that have written to the object itself, as opposed to a subresource.
-func Managers(live *manifest.Object) sets.Set[string] {
+// managersOf returns all that have written to the object itself, as opposed to a subresource.
+func managersOf(live *manifest.Object) sets.Set[string] {
 	managers := sets.New[string]()
 	for _, entry := range live.Unstructured().GetManagedFields() {
 		if entry.Subresource == "" {
@@ -36,4 +36,10 @@ func Managers(live *manifest.Object) sets.Set[string] {
 		}
 	}
 	return managers
+}
+
+// isNoEditor picks the managers whose values a new manifest may replace as a matter of
+// course: controllers, and whoever made the object before we took it over.
+func isNoEditor(manager string) bool {
+	return notEditors.Has(manager) || manager == "before-first-apply" || manager == "kubectl-create"
 }

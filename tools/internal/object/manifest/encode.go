@@ -68,8 +68,8 @@ func WriteYAML(w io.Writer, objects []Object) error {
 	return out.Flush()
 }
 
-// WriteJSON writes objects as one JSON array.
-func WriteJSON(w io.Writer, objects []Object) error {
+// writeJSON writes objects as one JSON array.
+func writeJSON(w io.Writer, objects []Object) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
@@ -82,7 +82,7 @@ func Write(w io.Writer, format string, objects []Object) error {
 	case "yaml", "text":
 		return WriteYAML(w, objects)
 	case "json":
-		return WriteJSON(w, objects)
+		return writeJSON(w, objects)
 	default:
 		return fmt.Errorf("unknown output format %q; use yaml or json", format)
 	}

@@ -39,7 +39,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	want := Contents(mustParse(t, clean))
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))
 	var array bytes.Buffer
-	if err := WriteJSON(&array, mustParse(t, clean)); err != nil {
+	if err := writeJSON(&array, mustParse(t, clean)); err != nil {
 		t.Fatal(err)
 	}
 	for name, text := range map[string]string{

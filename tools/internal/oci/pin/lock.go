@@ -116,8 +116,8 @@ func (s LockSelection) of(tags []string) (map[string]bool, error) {
 		selected[tag] = s.All
 	}
 	for _, reference := range s.References {
-		full, found := FullTag(reference), false
-		anyTag := full != "" && full == FullTag(reference+":latest")
+		full, found := fullTag(reference), false
+		anyTag := full != "" && full == fullTag(reference+":latest")
 		for _, tag := range tags {
 			if tag == full || anyTag && strings.HasPrefix(tag, strings.TrimSuffix(full, "latest")) {
 				selected[tag], found = true, true

@@ -42,7 +42,7 @@ func ThirdParty(objects []manifest.Object, digests map[string]string, exempt []s
 			if slices.Contains(exempt, text) || slices.Contains(exempt, strings.TrimSuffix(text, ":"+parsed.TagStr())) {
 				return text
 			}
-			use := Use{Reference: text, Tag: FullTag(text), Object: object}
+			use := Use{Reference: text, Tag: fullTag(text), Object: object}
 			digest := digests[use.Tag]
 			use.Locked = digest != ""
 			if !seen[text] {
@@ -58,9 +58,9 @@ func ThirdParty(objects []manifest.Object, digests map[string]string, exempt []s
 	return uses
 }
 
-// FullTag returns REGISTRY/REPOSITORY:TAG, the same for every spelling of a
+// fullTag returns REGISTRY/REPOSITORY:TAG, the same for every spelling of a
 // reference, or "" for an invalid one.
-func FullTag(reference string) string {
+func fullTag(reference string) string {
 	tag, err := parse(reference)
 	if err != nil {
 		return ""

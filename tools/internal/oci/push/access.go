@@ -38,13 +38,15 @@ func (a Access) allowsPlainHTTP(host string) bool {
 	})
 }
 
-// parseTag marks a registry that may lack TLS. The library still tries HTTPS first.
-func (a Access) parseTag(reference string) (name.Tag, error) {
-	tag, err := name.NewTag(reference)
-	if err == nil && a.allowsPlainHTTP(tag.RegistryStr()) {
-		return name.NewTag(reference, name.Insecure)
+func (a Access) parseTag(reference string) (name.Tag, error) { return parse(a, name.NewTag, reference) }
+
+// parse reads a reference with one of the library's functions, and lets its registry use plain HTTP if that is allowed.
+func parse[R name.Reference](a Access, read func(string, ...name.Option) (R, error), reference string) (R, error) {
+	ref, err := read(reference)
+	if err == nil && a.allowsPlainHTTP(ref.Context().RegistryStr()) {
+		return read(reference, name.Insecure)
 	}
-	return tag, err
+	return ref, err
 }
 
 // isLoopback reports whether host, which may have a port, is this machine.

@@ -123,10 +123,7 @@ func measure(mediaType types.MediaType, open func() (io.ReadCloser, error)) (ima
 
 // PullArtifact downloads what a tag or a digest names to a file, and checks its digest, and returns its reference by digest.
 func (c *Client) PullArtifact(ctx context.Context, kind Artifact, reference, file string) (*name.Digest, error) {
-	ref, err := name.ParseReference(reference)
-	if err == nil && c.options.allowsPlainHTTP(ref.Context().RegistryStr()) {
-		ref, err = name.ParseReference(reference, name.Insecure)
-	}
+	ref, err := parse(c.options.Access, name.ParseReference, reference)
 	if err != nil {
 		return nil, fmt.Errorf("%w; write REGISTRY/REPOSITORY:TAG or REGISTRY/REPOSITORY@DIGEST", err)
 	}

@@ -67,10 +67,6 @@ func (j *job) carryFrom(ctx context.Context, r *registry, source string, had boo
 	return true, c.explain(root, err)
 }
 
-func isDenial(err error) bool {
-	return status(err) == http.StatusUnauthorized || status(err) == http.StatusForbidden
-}
-
 // A carrier copies from one repository to another. It only ever adds to the destination.
 type carrier struct {
 	from, to    name.Repository

@@ -66,7 +66,7 @@ func (r *registry) explain(repository name.Repository, err error) error {
 func (r *registry) advice(target authn.Resource, err error) string {
 	auth, _ := r.logins.Resolve(target) // If that fails, so has the request, with the same error.
 	code := status(err)
-	denied := code == http.StatusUnauthorized || code == http.StatusForbidden
+	denied := isDenial(err)
 	_, disconnected := errors.AsType[*net.OpError](err)
 	switch {
 	case denied && auth == authn.Anonymous:
@@ -132,4 +132,8 @@ func isRefusal(err error) bool {
 		return true
 	}
 	return false
+}
+
+func isDenial(err error) bool {
+	return status(err) == http.StatusUnauthorized || status(err) == http.StatusForbidden
 }

@@ -51,10 +51,7 @@ func (c *Client) findAll(ctx context.Context, references []string) []error {
 }
 
 func (c *Client) find(ctx context.Context, reference string) error {
-	digest, err := name.NewDigest(reference)
-	if err == nil && c.options.allowsPlainHTTP(digest.RegistryStr()) {
-		digest, err = name.NewDigest(reference, name.Insecure)
-	}
+	digest, err := parse(c.options.Access, name.NewDigest, reference)
 	if err != nil {
 		return err
 	}
@@ -72,7 +69,7 @@ func (c *Client) find(ctx context.Context, reference string) error {
 	// A bare 404 may be a proxy's, and "name unknown" is also how private repositories hide.
 	case code == http.StatusNotFound && hasCode(err, transport.ManifestUnknownErrorCode):
 		return ErrManifestUnknown
-	case code == http.StatusUnauthorized || code == http.StatusForbidden:
+	case isDenial(err):
 		return &explained{fmt.Sprintf("registry %s requires a login (%s)", r.name, cause(err)), err}
 	default:
 		return &explained{fmt.Sprintf("asking registry %s: %s", r.name, cause(err)), err}

@@ -94,7 +94,7 @@ func (c *Client) read(ctx context.Context, repository name.Repository, operation
 	}
 	message := fmt.Sprintf("reading %s from registry %s: %s", repository.RepositoryStr(), r.name, cause(err))
 	switch code := status(err); {
-	case code == http.StatusUnauthorized || code == http.StatusForbidden:
+	case isDenial(err):
 		message += fmt.Sprintf("; check the image's name, or run `docker login %s`", r.name)
 	case code == http.StatusNotFound:
 		message += "; check the image's name and tag"

@@ -71,7 +71,7 @@ func (r *registry) dial(ctx context.Context) error {
 		return err
 	}
 
-	options := []remote.Option{
+	r.remoteOptions = []remote.Option{
 		remote.WithAuthFromKeychain(&r.logins),
 		remote.WithTransport(r.transport),
 		remote.WithUserAgent("rules_k8s_stack"),
@@ -80,11 +80,10 @@ func (r *registry) dial(ctx context.Context) error {
 		remote.WithRetryBackoff(remote.Backoff{Steps: 1}),
 		remote.WithRetryPredicate(func(error) bool { return false }),
 	}
-	r.remoteOptions = options
-	if r.puller, err = remote.NewPuller(options...); err != nil {
+	if r.puller, err = remote.NewPuller(r.remoteOptions...); err != nil {
 		return err
 	}
-	r.pusher, err = remote.NewPusher(options...)
+	r.pusher, err = remote.NewPusher(r.remoteOptions...)
 	return err
 }
 
@@ -123,8 +122,7 @@ func (r *registry) fetch(ctx context.Context, ref name.Digest) (_ *image.Manifes
 // registries deny reads of a repository that doesn't exist yet; if the denial is
 // real, the upload meets it too, and gets a response that has a reason in it.
 func unlessAbsent(err error) error {
-	switch status(err) {
-	case http.StatusNotFound, http.StatusUnauthorized, http.StatusForbidden:
+	if status(err) == http.StatusNotFound || isDenial(err) {
 		return nil
 	}
 	return err

@@ -29,7 +29,7 @@ type SideloadRequest struct {
 	Path               string // anything that image.OpenBuilt accepts
 }
 
-// SideloadOptions is what All needs of its caller.
+// SideloadOptions is what Sideload needs of its caller.
 type SideloadOptions struct {
 	Locate plan.Locator
 	// Open streams a blob, which may be in a base image's registry.

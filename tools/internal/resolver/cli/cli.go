@@ -48,10 +48,14 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root.SetOut(output)
 	root.SetErr(stderr)
 	if err := cmp.Or(root.Execute(), output.Err()); err != nil {
-		_, _ = fmt.Fprintln(stderr, "error:", err)
-		return 2
+		return fail(stderr, err)
 	}
 	return 0
+}
+
+func fail(stderr io.Writer, err error) int {
+	_, _ = fmt.Fprintln(stderr, "error:", err)
+	return 2
 }
 
 // printing gives a command the -o flag, and makes it print what render returns.

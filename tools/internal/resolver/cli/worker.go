@@ -52,11 +52,6 @@ func Work(program Program, args []string, stdin io.Reader, stdout, stderr io.Wri
 	return program(args, stdin, stdout, stderr)
 }
 
-func fail(stderr io.Writer, err error) int {
-	_, _ = fmt.Fprintln(stderr, "error:", err)
-	return 2
-}
-
 // serve answers one request at a time, so that all that is printed meanwhile is that request's.
 func serve(program Program, requests io.Reader, responses io.Writer) error {
 	decoder, encoder := json.NewDecoder(requests), json.NewEncoder(responses)

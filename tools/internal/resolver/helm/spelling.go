@@ -79,7 +79,8 @@ func (r *renderer) meantBy(key string, declared map[string]any) string {
 	meant := spelling.Nearest(key, slices.Sorted(maps.Keys(declared)))
 	// Short keys of other letters are all near each other, and numbered ones are meant to be.
 	letters := func(word string) []rune { return slices.Sorted(slices.Values([]rune(strings.ToLower(word)))) }
-	if meant == "" || (len(key) < 4 && !slices.Equal(letters(key), letters(meant))) || strings.TrimRight(key, digits) == strings.TrimRight(meant, digits) {
+	if meant == "" || (len(key) < 4 && !slices.Equal(letters(key), letters(meant))) ||
+		strings.TrimRight(key, digits) == strings.TrimRight(meant, digits) {
 		return ""
 	}
 	// Charts read values that they declare only in a comment or a schema, or nowhere.

@@ -17,7 +17,7 @@ import (
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
-// run has the library build a directory that has been surveyed.
+// run has the library build a directory that has been scanned.
 func (s *scanner) run(dir string) (_ []*resource.Resource, err error) {
 	hold := holdSchema
 	if s.customSchema {

@@ -56,11 +56,11 @@ func isText(content []byte) bool {
 	})
 }
 
-// packConfigMap compresses what Plain returned if the recipe says so, and refuses one that the server would.
+// packConfigMap compresses what plainConfigMap returned if the recipe says so, and refuses one that the server would.
 func packConfigMap(object manifest.Object, recipe plan.ConfigMap) (manifest.Object, error) {
 	values := map[string][]byte{}
 	for key, text := range manifest.StringMap(object.Content, "binaryData") {
-		values[key], _ = base64.StdEncoding.DecodeString(text) // Plain has encoded it.
+		values[key], _ = base64.StdEncoding.DecodeString(text) // plainConfigMap has encoded it.
 	}
 	for key, text := range manifest.StringMap(object.Content, "data") {
 		values[key] = []byte(text)

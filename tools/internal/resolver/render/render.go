@@ -79,16 +79,9 @@ func unit(request plan.Request, locate plan.Locator) (_ *plan.Rendered, err erro
 		return nil, err
 	}
 	if rendered.GuessedNamespace = j.guessedNamespace; rendered.IsChart() {
-		rendered.Inputs = manifest.Hash([]any{rendered.Inputs, contents(rendered.Objects)})
+		rendered.Inputs = manifest.Hash([]any{rendered.Inputs, manifest.Contents(rendered.Objects)})
 	}
 	return rendered, j.packConfigMap(rendered.Objects)
-}
-
-func contents(objects []manifest.Object) (all []map[string]any) {
-	for _, object := range objects {
-		all = append(all, object.Content)
-	}
-	return all
 }
 
 // runRenderer calls the one that the recipe names. The result is never nil.

@@ -43,7 +43,7 @@ func newSubstitutions(substitutions map[string]string, lookup plan.Lookup) (set 
 	return newSet(substitutions, lookup, plan.ExpandPlaceholders, manifest.Parse)
 }
 
-// newLenientSubstitutions is New with rules_k8s's rules: see placeholder.ExpandKnown and manifest.ParseLenient.
+// newLenientSubstitutions is newSubstitutions with rules_k8s's rules.
 func newLenientSubstitutions(substitutions map[string]string, lookup plan.Lookup) *substitutionSet {
 	set, _ := newSet(substitutions, lookup, plan.ExpandKnown, manifest.ParseLenient)
 	return set

@@ -98,7 +98,7 @@ func (c *Canary) checkQueries() error {
 		if err != nil {
 			return fmt.Errorf("objective %q: %w", objective.Name, err)
 		}
-		if baseline, _ := check(objective.Query, BaselineTrack); IsRelative(objective) && baseline == candidate {
+		if baseline, _ := check(objective.Query, BaselineTrack); isRelative(objective) && baseline == candidate {
 			return fmt.Errorf("objective %q would compare a value with itself; "+
 				"put ${workload}, ${service}, ${pods} or ${track} in its query", objective.Name)
 		}

@@ -50,8 +50,8 @@ type Metric struct {
 // Measure returns a query's one value for a track.
 type Measure func(query string, track Track) (float64, error)
 
-// IsRelative reports whether an objective needs the baseline's value.
-func IsRelative(objective plan.Objective) bool {
+// isRelative reports whether an objective needs the baseline's value.
+func isRelative(objective plan.Objective) bool {
 	return objective.MinRatio != nil || objective.MaxRatio != nil
 }
 
@@ -89,7 +89,7 @@ func judge(objective plan.Objective, measure Measure) Metric {
 		metric.Problem = err.Error()
 		return metric
 	}
-	if IsRelative(objective) {
+	if isRelative(objective) {
 		if metric.Baseline, err = finite(measure(objective.Query, BaselineTrack)); err != nil {
 			metric.Problem = "for the baseline, " + err.Error()
 		}

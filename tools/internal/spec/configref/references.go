@@ -26,24 +26,19 @@ var referringFields = map[string]string{
 }
 
 // Uses returns the ConfigMaps and Secrets that an object refers to, sorted.
-func Uses(object manifest.Object) []manifest.ID {
-	var ids []manifest.ID
-	for _, found := range references(object) {
-		ids = append(ids, found.id)
-	}
-	slices.SortFunc(ids, manifest.ID.Compare)
-	return slices.Compact(ids)
-}
+func Uses(object manifest.Object) []manifest.ID { return idsOf(references(object)) }
 
 // Needs returns those of Uses without which an object's pods cannot start.
-func Needs(object manifest.Object) (ids []manifest.ID) {
+func Needs(object manifest.Object) []manifest.ID {
 	if !object.HoldsPodSpec() {
 		return nil
 	}
-	for _, found := range references(object) {
-		if !found.optional {
-			ids = append(ids, found.id)
-		}
+	return idsOf(slices.DeleteFunc(references(object), func(found reference) bool { return found.optional }))
+}
+
+func idsOf(all []reference) (ids []manifest.ID) {
+	for _, found := range all {
+		ids = append(ids, found.id)
 	}
 	slices.SortFunc(ids, manifest.ID.Compare)
 	return slices.Compact(ids)

@@ -46,7 +46,7 @@ type Destination struct {
 func ResolveDestination(in DestinationInputs) (Destination, error) {
 	environment := cmp.Or(in.Environment, &plan.Environment{})
 	r := Destination{
-		Destination: MergeDestinations(MergeDestinations(environment.Destination, in.Overrides.Destination), in.Fixed),
+		Destination: mergeDestinations(mergeDestinations(environment.Destination, in.Overrides.Destination), in.Fixed),
 		Vars:        map[string]string{},
 		stamps:      in.Stamps,
 		environment: environment.Label,
@@ -92,9 +92,9 @@ func ResolveDestination(in DestinationInputs) (Destination, error) {
 	return r, nil
 }
 
-// MergeDestinations lays inner over outer. A context brings its own cluster and user, so
+// mergeDestinations lays inner over outer. A context brings its own cluster and user, so
 // naming one drops the outer ones.
-func MergeDestinations(outer, inner plan.Destination) plan.Destination {
+func mergeDestinations(outer, inner plan.Destination) plan.Destination {
 	if inner.Context != "" && inner.Context != outer.Context {
 		outer.Cluster, outer.User = "", ""
 	}

@@ -24,7 +24,7 @@ type inherited struct {
 // innermost fixed destination.
 func (b *builder) enter(node *Node, above inherited) inherited {
 	here, fixed := above, node.Declared.Pins
-	here.builtFixed = MergeDestinations(above.builtFixed, fixed)
+	here.builtFixed = mergeDestinations(above.builtFixed, fixed)
 	if b.Redirect != nil {
 		fixed = b.Redirect.Fixed(node.Declared)
 		node.Declared.Pins = fixed
@@ -34,12 +34,12 @@ func (b *builder) enter(node *Node, above inherited) inherited {
 	}
 	if here.movable = above.movable && node.Declared.Compat.Transparent; above.movable {
 		// The target that is run has nothing above it to stay fixed under, so flags move it.
-		fixed = MergeDestinations(fixed, b.Overrides.Destination)
+		fixed = mergeDestinations(fixed, b.Overrides.Destination)
 		if node.Declared.Pins.Namespace == "" {
 			fixed.Namespace = ""
 		}
 	}
-	here.fixed = MergeDestinations(above.fixed, fixed)
+	here.fixed = mergeDestinations(above.fixed, fixed)
 	if named := node.Declared.Environment; named != "" && !above.named {
 		here.environment, here.named, here.anchor = named, true, node
 	}

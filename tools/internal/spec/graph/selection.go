@@ -115,7 +115,7 @@ func (s Selection) Select(g *Graph) (selected Selected, err error) {
 	}
 	var named []*Node
 	for _, pattern := range s.Only {
-		matches := slices.DeleteFunc(slices.Clone(g.Nodes), func(node *Node) bool { return !matchesLabel(pattern, node) })
+		matches := slices.DeleteFunc(slices.Clone(g.Nodes), func(node *Node) bool { return !slices.Contains(spellingsOf(node), pattern) })
 		if isObjectPattern(pattern) {
 			selected.objects = append(selected.objects, pattern)
 		} else if named = append(named, matches...); len(matches) == 0 {
@@ -193,11 +193,7 @@ func isObjectPattern(pattern string) bool {
 		!strings.Contains(strings.Split(pattern, "/")[0], ":")
 }
 
-// matchesLabel takes //pkg:name, //pkg, :name, name, @repo//pkg:name or an id.
-func matchesLabel(pattern string, node *Node) bool {
-	return slices.Contains(spellingsOf(node), pattern)
-}
-
+// spellingsOf returns what --only takes for a node: //pkg:name, //pkg, :name, name, @repo//pkg:name or an id.
 func spellingsOf(node *Node) []string {
 	all := []string{node.ID, plan.ShortLabel(node.ID)}
 	for _, label := range []string{node.Declared.Label, cmp.Or(node.KnownAs, node.Declared.Label)} {

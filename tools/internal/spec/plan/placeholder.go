@@ -38,9 +38,9 @@ func ExpandPlaceholders(text string, lookup Lookup) (expanded string, missing []
 // HasPlaceholders reports whether text has any.
 func HasPlaceholders(text string) bool { return pattern.MatchString(text) }
 
-// ParseStatus reads one of Bazel's workspace status files: a key, a space and a
+// parseStatus reads one of Bazel's workspace status files: a key, a space and a
 // value on each line.
-func ParseStatus(text string) map[string]string {
+func parseStatus(text string) map[string]string {
 	values := map[string]string{}
 	for line := range strings.Lines(text) {
 		if key, value, _ := strings.Cut(strings.TrimRight(line, "\r\n"), " "); key != "" {

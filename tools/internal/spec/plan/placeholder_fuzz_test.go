@@ -28,7 +28,7 @@ func FuzzExpand(f *testing.F) {
 				t.Errorf("%q is missing, but not used", key)
 			}
 		}
-		for key, value := range ParseStatus(text) {
+		for key, value := range parseStatus(text) {
 			if key == "" || strings.ContainsAny(key, " \n") || strings.Contains(value, "\n") {
 				t.Errorf("the status has %q = %q", key, value)
 			}

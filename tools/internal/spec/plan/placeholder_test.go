@@ -21,7 +21,7 @@ func TestExpand(t *testing.T) {
 }
 
 func TestParseStatusKeepsSpacesInValues(t *testing.T) {
-	if got := ParseStatus("A b c\r\nEMPTY\n\n"); got["A"] != "b c" || len(got) != 2 {
+	if got := parseStatus("A b c\r\nEMPTY\n\n"); got["A"] != "b c" || len(got) != 2 {
 		t.Errorf("got %q", got)
 	}
 }

@@ -131,7 +131,7 @@ func (r *Runfiles) locate(file File) string {
 }
 
 // Environ returns this process's environment, changed so that a child's
-// Inherited finds these runfiles.
+// InheritedRunfiles finds these runfiles.
 func (r *Runfiles) Environ() []string {
 	var kept []string
 	for _, entry := range os.Environ() {

@@ -36,7 +36,7 @@ func ReadStatus(statusFiles []string) (map[string]string, error) {
 		if clean, err := manifest.CleanText(file, text); err == nil {
 			text = clean
 		}
-		maps.Copy(values, ParseStatus(string(text)))
+		maps.Copy(values, parseStatus(string(text)))
 	}
 	return values, nil
 }
