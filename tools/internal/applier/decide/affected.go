@@ -41,17 +41,13 @@ func (o *Owner) isBehind() bool {
 // findAbandoned finds, dependants first, the stacks and other dependencies that are still
 // recorded, though neither the graph nor any other applied target has them any more.
 func (d *decision) findAbandoned() {
-	inGraph, gone := map[ownerKey]bool{}, map[ownerKey]bool{}
-	for _, node := range d.Nodes {
-		key, _ := d.keyOf(node)
-		inGraph[key] = true
-	}
+	gone := map[ownerKey]bool{}
 	stillUses := func(u user) bool { return u.Owner == nil || !gone[u.key()] }
 
 	// An owner that is put off for the sake of a user comes up again if that user goes too.
 	var visitChildren func(parent *Owner)
 	visit := func(from *Owner, ref state.Ref, wasDep bool) {
-		if key := from.follow(ref); inGraph[key] || gone[key] {
+		if key := from.follow(ref); d.inGraph[key] || gone[key] {
 			return
 		}
 		if o, err := d.recorded(from, ref); err == nil && o.Exists() && !slices.ContainsFunc(d.usersOf(o, nil), stillUses) {
@@ -62,7 +58,7 @@ func (d *decision) findAbandoned() {
 		}
 	}
 	visitChildren = func(parent *Owner) {
-		for _, ref := range state.Unlink(slices.Concat(parent.Record.Members, parent.Record.Deps), parent.unreachable...) {
+		for _, ref := range state.Unlink(parent.Record.Children(), parent.unreachable...) {
 			visit(parent, ref, slices.Contains(parent.Record.Deps, ref))
 		}
 	}
@@ -73,7 +69,7 @@ func (d *decision) findAbandoned() {
 	}
 	// What the graph deployed and has since let go of has no link left, unless it has become a target of its own.
 	for _, o := range firstOfEachHome(whole) {
-		isOurs := func(run state.Run) bool { return inGraph[o.follow(run.Target)] }
+		isOurs := func(run state.Run) bool { return d.inGraph[o.follow(run.Target)] }
 		for _, record := range o.Records.All {
 			if record.Revision == 0 && len(record.UsedBy) == 0 && slices.ContainsFunc(record.ChangedBy, isOurs) {
 				visit(o, state.Ref{ID: record.ID, Namespace: o.Namespace}, true)

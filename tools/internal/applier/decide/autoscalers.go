@@ -3,7 +3,6 @@ package decide
 import (
 	"cmp"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"rules_k8s_stack/tools/internal/applier/state"
@@ -20,11 +19,9 @@ func (c *ChangeSet) Autoscaled(in *state.Inquiry, s *Step) (scaling diff.Scaling
 	}
 	for _, kind := range []schema.GroupKind{manifest.HPA, scaledObject} {
 		live, err := in.List(s.Cluster, kind, s.ID.Namespace)
-		if !apierrors.IsForbidden(err) {
-			in.Fail(err)
-		}
+		in.Fail(unlessForbidden(err))
 		for _, scaler := range live {
-			key := state.ObjectKey{Server: s.Cluster.Server, ID: scaler.ID()}
+			key := s.Cluster.Key(scaler.ID())
 			if c.declared[key] == nil && (c.removals[key] == nil || c.removals[key].Action != Remove) {
 				scaling = max(scaling, scalingOf(scaler, s.ID))
 			}

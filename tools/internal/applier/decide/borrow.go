@@ -21,6 +21,14 @@ import (
 
 func (o *Owner) isAliases() bool { return o.ID == graph.AliasesID }
 
+// aliases returns their owner, or nil unless the run looks after them.
+func (d *decision) aliases() *Owner {
+	if d.Loans == nil {
+		return nil
+	}
+	return d.byNode[d.Nodes[0]]
+}
+
 func lendersOf(node *graph.Node) string {
 	var names []string
 	for _, lender := range node.Lenders() {
@@ -79,10 +87,7 @@ func (d *decision) findLent(object *state.Object) *state.Object {
 
 // letGoOfAliases has a delete take them along with the last target of the namespace.
 func (d *decision) letGoOfAliases() {
-	if d.Loans == nil {
-		return
-	}
-	aliases := d.byNode[d.Nodes[0]]
+	aliases := d.aliases()
 	if aliases == nil {
 		return
 	}
@@ -97,22 +102,15 @@ func (d *decision) letGoOfAliases() {
 
 // tellOfReturningAliases foretells the small run that follows this one.
 func (d *decision) tellOfReturningAliases() {
-	if d.Loans == nil {
-		return
-	}
-	aliases := d.byNode[d.Nodes[0]]
+	aliases := d.aliases()
 	if aliases == nil || aliases.leaving || (d.Policy.Verb == Delete && !aliases.Exists()) {
 		return
 	}
 	for _, s := range d.Deletions() {
-		if offer, offered := d.Loans.Offered[s.ID.Name]; offered && s.ID == serviceID(aliases.Namespace, s.ID.Name) {
+		if offer, offered := d.Loans.Offered[s.ID.Name]; offered && s.ID == idOf(manifest.Service, aliases.Namespace, s.ID.Name) {
 			d.warn("once %s is deleted, its name resolves to the borrowed Service in namespace %s", s.ID, offer.Namespace)
 		}
 	}
-}
-
-func serviceID(namespace, name string) manifest.ID {
-	return manifest.ID{Kind: manifest.Service.Kind, Namespace: namespace, Name: name}
 }
 
 // guardLoans refuses a run whose pods would lack something that only a borrowed dependency declares.
@@ -136,7 +134,7 @@ func (d *decision) requireServices(borrowed []*graph.Node, written map[*graph.No
 		for _, object := range unit.Objects {
 			name := object.Name()
 			if _, offered := d.Loans.Offered[name]; offered || d.Loans.Own[name] || hook.Is(object) ||
-				object.ID() != serviceID(unit.Destination.Namespace, name) {
+				object.ID() != idOf(manifest.Service, unit.Destination.Namespace, name) {
 				continue
 			}
 			missing := unit.Errorf("its Service %s is neither in your namespace nor in %s; add the namespace that has it to `borrow_from`%s",
@@ -165,14 +163,14 @@ func (d *decision) requireConfig(borrowed []*graph.Node) (refusal error) {
 			if own := d.find(s.Cluster, id); unit == nil || (own != nil && own.Action != Wait) {
 				continue
 			}
-			if meta, err := d.Metadata(s.Cluster, s.Cluster.Ref(id)); meta == nil && err == nil {
+			meta, err := d.Metadata(s.Cluster, s.Cluster.Ref(id))
+			if meta == nil && err == nil {
 				refusal = errors.Join(refusal, s.Errorf("it needs the %s %s, which only the borrowed %s declares, and pods cannot use "+
 					"one from another namespace; create it in your namespace, with the values for %s%s",
 					id.Kind, id.Name, unit.Name(), lendersOf(unit), d.adviseOwnCopy(unit)))
 				delete(declarers, id)
-			} else if !apierrors.IsForbidden(err) {
-				d.Fail(s.Explain(err))
 			}
+			d.Fail(s.Explain(unlessForbidden(err)))
 		}
 	}
 	return refusal

@@ -72,7 +72,7 @@ func (c *ChangeSet) StepOf(object *state.Object) *Step { return c.byObject[objec
 
 // find returns the step of the selected object with an identity, or nil.
 func (c *ChangeSet) find(cluster *state.Cluster, id manifest.ID) *Step {
-	return c.declared[state.ObjectKey{Server: cluster.Server, ID: id}]
+	return c.declared[cluster.Key(id)]
 }
 
 // Definer returns the graph's CRD of a step's kind, if it has one, and its step if that is selected.
@@ -83,17 +83,18 @@ func (c *ChangeSet) Definer(s *Step) (crd manifest.Object, definer *Step, declar
 	return crd, definer, declared
 }
 
+// AllSteps returns Steps, Hooks and Removals, in a new slice.
+func (c *ChangeSet) AllSteps() []*Step { return slices.Concat(c.Steps, c.Hooks, c.Removals) }
+
 // Changes returns the steps that write to objects.
-func (c *ChangeSet) Changes() []*Step {
-	return where(slices.Concat(c.Steps, c.Hooks, c.Removals), (*Step).Changes)
-}
+func (c *ChangeSet) Changes() []*Step { return where(c.AllSteps(), (*Step).Changes) }
 
 // Deletions returns the steps that delete objects.
 func (c *ChangeSet) Deletions() []*Step { return where(c.Removals, (*Step).deletes) }
 
 // Refused returns the steps that have refusals of their own.
 func (c *ChangeSet) Refused() []*Step {
-	return where(slices.Concat(c.Steps, c.Hooks, c.Removals), func(s *Step) bool { return s.Refusal != nil })
+	return where(c.AllSteps(), func(s *Step) bool { return s.Refusal != nil })
 }
 
 // Touched returns the owners on which the run has at least some effect. If there is none, it writes nothing at all.
@@ -104,6 +105,14 @@ func (c *ChangeSet) Touched(least Effect) []*Owner {
 // Locks returns the owners to lock. A delete leaves out those without a record, whose namespace may be gone.
 func (c *ChangeSet) Locks() []*Owner {
 	return where(c.Touched(OnRecord), func(o *Owner) bool { return c.Policy.Verb != Delete || o.Exists() })
+}
+
+// LocksToKeep returns those that stay locked once the intent is recorded. The target is among them
+// if the run is a revision, so that its revisions follow one another.
+func (c *ChangeSet) LocksToKeep() []*Owner {
+	return where(c.Locks(), func(o *Owner) bool {
+		return o.Effect == OnObjects || o.SetsHold || (c.Revises && o == c.byNode[c.Root])
+	})
 }
 
 // Stage is one of the graph's, with what the run does in it. That is, in this order: the

@@ -72,13 +72,11 @@ func (d *decision) findRecordedClaims(o *Owner) error {
 	claims, err := d.List(o.Cluster, manifest.PVC, o.Namespace)
 	for _, left := range o.Record.Claims {
 		i := slices.IndexFunc(claims, func(found manifest.Object) bool { return found.Unstructured().GetUID() == left.UID })
-		if i < 0 || d.removals[state.ObjectKey{Server: o.Cluster.Server, ID: claims[i].ID()}] != nil {
+		if i < 0 || d.removals[o.Cluster.Key(claims[i].ID())] != nil {
 			continue
 		}
 		// A later StatefulSet of that name, another target's perhaps, has taken the claim over.
-		id := manifest.ID{
-			Group: manifest.StatefulSet.Group, Kind: manifest.StatefulSet.Kind, Namespace: o.Namespace, Name: left.StatefulSet,
-		}
+		id := idOf(manifest.StatefulSet, o.Namespace, left.StatefulSet)
 		switch successor, err := d.Metadata(o.Cluster, o.Cluster.Ref(id)); {
 		case err != nil:
 			return err
@@ -92,7 +90,7 @@ func (d *decision) findRecordedClaims(o *Owner) error {
 }
 
 func (d *decision) letGoOfClaim(o *Owner, live manifest.Object, statefulSet string) {
-	key := state.ObjectKey{Server: o.Cluster.Server, ID: live.ID()}
+	key := o.Cluster.Key(live.ID())
 	if known := d.removals[key]; known != nil || len(d.Declarers[key]) > 0 {
 		o.leavesData = o.leavesData || known == nil || known.Action != Remove
 		return

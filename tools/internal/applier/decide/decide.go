@@ -7,7 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"rules_k8s_stack/tools/internal/applier/state"
+	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/spec/graph"
 )
 
@@ -16,7 +20,11 @@ import (
 //
 // An error means that something could not be read. A run that must not go ahead has Refusals.
 func Decide(desired *state.Desired, world *state.World, policy Policy) (*ChangeSet, []state.Question, error) {
-	d := &decision{ChangeSet: newChangeSet(desired, policy), Inquiry: state.Inquiry{World: world}}
+	d := &decision{ChangeSet: newChangeSet(desired, policy), Inquiry: state.Inquiry{World: world}, inGraph: map[ownerKey]bool{}}
+	for _, node := range d.Nodes {
+		key, _ := d.keyOf(node)
+		d.inGraph[key] = true
+	}
 	for _, phase := range phasesOf(policy.Verb) {
 		if phase(d); len(d.Open) > 0 {
 			return d.ChangeSet, d.Open, nil
@@ -35,6 +43,8 @@ type decision struct {
 	// removers are the stacks whose `removed` counts, and former what `moved_from` has found in other namespaces.
 	removers []*graph.Node
 	former   []formerCopy
+	// inGraph holds the keys of all nodes, whether or not the run covers them.
+	inGraph map[ownerKey]bool
 }
 
 // A phase starts only when all that the earlier ones asked for is known.
@@ -68,7 +78,7 @@ func phasesOf(verb Verb) []phase {
 	case Hold:
 		return append(gather, (*d).findDropped, (*d).chooseHolds, (*d).guard)
 	case Restart:
-		return restartPhases()
+		return []phase{(*d).readUnitRecords, (*d).findWorkloads, (*d).tryRolls, (*d).arrangeStages, (*d).markIdleStages, (*d).guard}
 	case Describe:
 		return []phase{(*d).gatherSteps, (*d).arrangeStages}
 	case Affected:
@@ -84,6 +94,18 @@ func phasesOf(verb Verb) []phase {
 
 func (d *decision) warn(format string, args ...any) {
 	d.Warnings = append(d.Warnings, fmt.Sprintf(format, args...))
+}
+
+// unlessForbidden drops a refusal to read, where what may not be read is taken on trust.
+func unlessForbidden(err error) error {
+	if apierrors.IsForbidden(err) {
+		return nil
+	}
+	return err
+}
+
+func idOf(kind schema.GroupKind, namespace, name string) manifest.ID {
+	return manifest.ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: name}
 }
 
 // where returns the elements that keep accepts, in a new slice.

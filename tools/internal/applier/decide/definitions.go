@@ -58,15 +58,15 @@ func (d *decision) checkDefinition(s *Step) error {
 			}
 		}
 	}
-	if slices.Sort(losses); len(losses) == 0 {
+	if len(losses) == 0 {
 		return nil
 	}
-	return fmt.Errorf("it drops fields that are in use: %s; %s", ListSome(slices.Compact(losses), maxNamed), advice)
+	return fmt.Errorf("it drops fields that are in use: %s; %s", ListSome(state.Union(losses), maxNamed), advice)
 }
 
 // staysInUse is false if the run itself deletes a resource, or takes the field out of it.
 func (d *decision) staysInUse(cluster *state.Cluster, resource manifest.Object, path fieldPath) bool {
-	key := state.ObjectKey{Server: cluster.Server, ID: resource.ID()}
+	key := cluster.Key(resource.ID())
 	if removal := d.removals[key]; diff.IsGoing(&resource) || (removal != nil && removal.Action == Remove) {
 		return false
 	}

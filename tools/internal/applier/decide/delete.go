@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -105,8 +104,11 @@ func (d *decision) stacksUsing(o *Owner, isDependency bool) (names []string) {
 // tookOver reports whether a node or its members adopted objects, which then did not come in with a dependant.
 func (d *decision) tookOver(node *graph.Node) bool {
 	o := d.byNode[node]
-	return o != nil && (slices.ContainsFunc(o.Record.Objects, func(entry state.Entry) bool { return entry.Adopted }) ||
-		slices.ContainsFunc(node.Members, d.tookOver))
+	return o != nil && (o.listsAdopted() || slices.ContainsFunc(node.Members, d.tookOver))
+}
+
+func (o *Owner) listsAdopted() bool {
+	return slices.ContainsFunc(o.Record.Objects, func(entry state.Entry) bool { return entry.Adopted })
 }
 
 // findInherited goes from the bottom up, since a group that inherits must be kept in its turn.
@@ -131,11 +133,10 @@ func (d *decision) wasLinked(member *Owner) bool {
 // letGoOfAll makes a removal of all that the leaving owners declare or list.
 func (d *decision) letGoOfAll() {
 	for _, o := range where(d.Owners, func(o *Owner) bool { return o.leaving }) {
-		environment := cmp.Or(o.Settings.Environment, &plan.Environment{})
 		for _, declared := range where(o.Steps, func(s *Step) bool { return s.Manifest.Name() != "" }) {
 			// Like kubectl, a bare k8s_object deletes what it declares, whoever applied it.
 			s := d.letGo(o, declared.ID)
-			s.overrules, s.unclaimedIsOurs = d.Policy.Adopt, d.Policy.Adopt || (o.Node.IsBare() && !environment.Personal)
+			s.overrules, s.unclaimedIsOurs = d.Policy.Adopt, d.Policy.Adopt || (o.Node.IsBare() && !o.Settings.IsPersonal())
 		}
 		if o.whole {
 			for _, entry := range o.Record.Objects {
@@ -154,7 +155,7 @@ func (d *decision) letGoOfAll() {
 			reason := func() string { return mayHoldData + "; " + d.cleanUpAdvice(s) }
 			switch {
 			case !holdsData(s.ID) || d.Policy.Prune == PruneAll:
-			case environment.Protected:
+			case isProtected(o.Settings):
 				s.spare = "the environment is protected, and " + reason()
 			case s.isLeftover():
 				s.spare = "a hook made it, and " + reason()

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/object/diff"
 	"rules_k8s_stack/tools/internal/object/manifest"
@@ -46,7 +44,7 @@ func (d *decision) dryRun() {
 		}
 	}
 	for _, s := range where(d.Deletions(), func(s *Step) bool { return d.Policy.Verb != Status && s.Meta.DeletionTimestamp == nil }) {
-		if _, err := state.Ask(&d.Inquiry, state.DeletionOf{Address: state.Address{Cluster: s.Cluster, Ref: s.Ref}}); err != nil {
+		if _, err := state.Ask(&d.Inquiry, state.DeletionOf{Address: s.Address()}); err != nil {
 			rejected[s] = err
 		}
 	}
@@ -166,9 +164,8 @@ func (d *decision) requireExternals() {
 			if s.Live = live; live == nil && err == nil {
 				s.Refusal = errors.New("it doesn't exist, and this run doesn't write it: it is external; " +
 					"have its stack deployed first, or take that out of the environment's `external`")
-			} else if !apierrors.IsForbidden(err) {
-				d.Fail(s.Explain(err))
 			}
+			d.Fail(s.Explain(unlessForbidden(err)))
 		}
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
@@ -44,9 +42,7 @@ func (s Site) Look(in *state.Inquiry) *state.Freeze {
 		return records.Freeze
 	}
 	freeze, err := state.Ask(in, state.FreezeOf{Cluster: s.Cluster, Namespace: s.Namespace})
-	if !apierrors.IsForbidden(err) {
-		in.Fail(err)
-	}
+	in.Fail(unlessForbidden(err))
 	return freeze
 }
 
@@ -101,10 +97,8 @@ func (o *Owner) namespacesToWrite() []string {
 	}
 	names := []string{o.Namespace}
 	for _, id := range ids {
-		if id.GroupKind() == manifest.Namespace {
-			names = append(names, id.Name)
-		} else if id.Namespace != "" {
-			names = append(names, id.Namespace)
+		if name := namespaceAffected(id); name != "" {
+			names = append(names, name)
 		}
 	}
 	return names

@@ -95,7 +95,7 @@ func (d *decision) growLiveSet(s *Step) error {
 	annotations, others := diff.OthersInPods(declared.Content, s.Live)
 	if len(others) > 0 && d.Policy.Verb != Overwrite {
 		return fmt.Errorf("to change its volume sizes it must be created again, which would drop these fields that others added, "+
-			"and so restart its pods: %s; add them to the manifest, or run `replace` to drop them", ListSome(others, 5))
+			"and so restart its pods: %s; add them to the manifest, or run `replace` to drop them", ListSome(others, maxNamed))
 	}
 	expansions, err := d.expansions(s, claims)
 	if err != nil {
@@ -132,7 +132,7 @@ func (d *decision) claimsOf(s *Step) (map[string][]manifest.Object, error) {
 	for name := range diff.ClaimTemplates(s.Manifest) {
 		claims[name] = where(all, func(found manifest.Object) bool {
 			return isClaimOf(name, s.ID.Name, found) && !diff.IsGoing(&found) &&
-				len(d.Declarers[state.ObjectKey{Server: s.Cluster.Server, ID: found.ID()}]) == 0
+				!d.Declares(s.Cluster, found.ID())
 		})
 	}
 	return claims, err
@@ -233,7 +233,7 @@ func refuseStaleClaims(s *Step, claims map[string][]manifest.Object, changes []t
 		if len(names) > 0 {
 			return fmt.Errorf("its template %s changes %s.%s, but even with --replace these PVCs would stay as they are: %s; "+
 				"change or delete them first, or give the template a new name to get new, empty volumes",
-				f.template, f.section, f.name, ListSome(names, 5))
+				f.template, f.section, f.name, ListSome(names, maxNamed))
 		}
 	}
 	return nil
@@ -249,9 +249,9 @@ func (s *Step) describeGrowth() string {
 		parts = append(parts, expansion.Ref.Name+" to "+expansion.Size)
 	}
 	if s.Action == Create || s.Action == Replace {
-		return "expanding " + ListSome(parts, 5)
+		return "expanding " + ListSome(parts, maxNamed)
 	}
-	return "expanding " + ListSome(parts, 5) + ", and creating it again while its pods keep running"
+	return "expanding " + ListSome(parts, maxNamed) + ", and creating it again while its pods keep running"
 }
 
 // toRecord returns what must outlast a run that is killed while the StatefulSet is gone.

@@ -22,7 +22,7 @@ func (d *decision) takeOverFromHelm() {
 		for _, id := range release.Objects {
 			id.Namespace = cmp.Or(id.Namespace, o.Namespace)
 			ref := o.Cluster.Ref(id)
-			if id.Namespace = ref.Namespace; o.entries[id] != nil || len(d.Declarers[state.ObjectKey{Server: o.Cluster.Server, ID: id}]) > 0 {
+			if id.Namespace = ref.Namespace; o.entries[id] != nil || d.Declares(o.Cluster, id) {
 				continue
 			}
 			// Whoever can write the record may have no rights over the object, so that must agree.
@@ -53,7 +53,7 @@ func (d *decision) letGoOfRetired() {
 		d.Fail(err)
 		for _, meta := range all {
 			if meta.Labels[state.HelmOwnerLabel] == state.RetiredOwner && meta.Labels[state.HelmNameLabel] == o.release() {
-				d.letGo(o, manifest.ID{Kind: manifest.Secret.Kind, Namespace: o.Namespace, Name: meta.Name}).unclaimedIsOurs = true
+				d.letGo(o, idOf(manifest.Secret, o.Namespace, meta.Name)).unclaimedIsOurs = true
 			}
 		}
 	}

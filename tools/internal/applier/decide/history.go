@@ -30,7 +30,7 @@ func (c *ChangeSet) Revision(run state.Revision, begun *state.Revision) *state.R
 	if begun != nil && begun.Number == root.Revision {
 		continued := *begun
 		continued.Units = slices.Concat(begun.Units, where(run.Units, func(name string) bool { return !slices.Contains(begun.Units, name) }))
-		continued.Images = slices.Compact(slices.Sorted(slices.Values(slices.Concat(begun.Images, run.Images))))
+		continued.Images = state.Union(begun.Images, run.Images)
 		return &continued
 	}
 
@@ -61,8 +61,7 @@ func describe(revision *state.Revision, owners []*Owner) {
 			revision.Units, revision.Images = append(revision.Units, o.Name()), append(revision.Images, o.images()...)
 		}
 	}
-	slices.Sort(revision.Images)
-	revision.Images = slices.Compact(revision.Images)
+	revision.Images = state.Union(revision.Images)
 }
 
 func (o *Owner) images() (images []string) {

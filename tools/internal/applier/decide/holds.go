@@ -20,7 +20,7 @@ func (p Policy) Honours(hold *state.Hold, now time.Time) bool {
 func (d *decision) honourHolds() {
 	d.withhold()
 	for _, o := range where(d.Owners, func(o *Owner) bool { return o.Held != nil }) {
-		if o.whole = false; o.WaitsFor == nil || o.WaitsFor == o {
+		if o.whole = false; o.waitsFor == nil || o.waitsFor == o {
 			d.warn("%s is skipped: it is %s", o.Name(), o.Held)
 		}
 	}

@@ -29,19 +29,18 @@ func (e *Edits) Amend(o *Owner, change func(*state.Record)) {
 // Intend returns what is recorded before the first write. It notes every object that may get
 // written, so that whatever happens next, none exists without a record. revision is nil if the run is none.
 func Intend(c *ChangeSet, revision *state.Revision) (edits Edits) {
-	if c.Policy.Verb == Restart {
-		return nil // It makes no object, and is no revision.
+	if c.Policy.Verb == Restart || c.Policy.Verb == Hold {
+		return nil // They make no object, and are no revisions.
 	}
 	for _, o := range c.Touched(OnRecord) {
 		switch hooks := slices.Concat(o.Before, o.After, o.jobs); {
-		case c.Policy.Verb == Hold:
 		case o.Node != nil && !o.leaving && c.Policy.Verb != Test:
 			edits.edit(o, c.beginning(o))
 		case len(hooks) > 0:
 			edits.Amend(o, func(r *state.Record) { r.Put(hookEntries(hooks)...) })
 		}
 		// Once a StatefulSet is deleted, nothing else says whose its claims were.
-		if c.Policy.Verb != Hold && o.isGoing() && !slices.Equal(o.claims, o.Record.Claims) {
+		if o.isGoing() && !slices.Equal(o.claims, o.Record.Claims) {
 			edits.Amend(o, func(r *state.Record) { r.Claims = o.claims })
 		}
 	}

@@ -5,7 +5,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/spec/graph"
 )
@@ -37,8 +36,7 @@ type Lookups struct {
 func (d *decision) foreignLookups(o *Owner) []manifest.Answer {
 	return where(o.Node.Request.Answers, func(answer manifest.Answer) bool {
 		kind := schema.FromAPIVersionAndKind(answer.APIVersion, answer.Kind).GroupKind()
-		id := manifest.ID{Group: kind.Group, Kind: kind.Kind, Namespace: answer.Namespace, Name: answer.Name}
-		return !slices.Contains(d.Declarers[state.ObjectKey{Server: o.Cluster.Server, ID: id}], o.Node)
+		return !slices.Contains(d.Declarers[o.Cluster.Key(idOf(kind, answer.Namespace, answer.Name))], o.Node)
 	})
 }
 

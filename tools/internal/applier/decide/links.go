@@ -29,10 +29,10 @@ type links struct {
 
 // findDropped looks at the recorded children that their groups no longer have.
 func (d *decision) findDropped() {
-	inGraph, leftOut := map[ownerKey]bool{}, map[ownerKey]bool{}
+	leftOut := map[ownerKey]bool{}
 	for _, node := range d.Nodes {
 		key, _ := d.keyOf(node)
-		inGraph[key], leftOut[key] = true, d.Mode(node) == graph.Ignore && !graph.IsExternal(node)
+		leftOut[key] = d.leavesOut(node)
 	}
 	halfLinked := d.halfLinked()
 	d.removers = where(d.Nodes, func(node *graph.Node) bool { return len(node.Declared.Removed) > 0 && d.Whole(node) })
@@ -42,11 +42,11 @@ func (d *decision) findDropped() {
 		if !parent.whole || parent.stays() {
 			continue
 		}
-		linked := slices.Concat(parent.Record.Members, parent.Record.Deps)
+		linked := parent.Record.Children()
 		recorded := state.Link(slices.Clone(linked), halfLinked[parent.key()]...)
 		for _, ref := range state.Unlink(recorded, slices.Concat(parent.members, parent.deps)...) {
 			keep := func() { parent.unreachable = append(parent.unreachable, ref) }
-			if inGraph[ownerKey{home{namespace: ref.Namespace}, ref.ID}] {
+			if d.inGraph[ownerKey{home{namespace: ref.Namespace}, ref.ID}] {
 				keep() // It is in a cluster that this run leaves alone.
 				continue
 			}
@@ -59,9 +59,9 @@ func (d *decision) findDropped() {
 			switch wasMember := slices.Contains(parent.Record.Members, ref) || (!slices.Contains(linked, ref) && child.neverDeployed()); {
 			case wasMember && leftOut[child.key()] && child.Exists() && len(d.usersOf(child, parent)) == 0:
 				keep() // It has moved to a group that the run leaves out. Until that has it, nothing else could prune it.
-			case !inGraph[child.key()] && !wasMember && child.belongsTo(parent) && d.awaitsSuccessor(child):
+			case !d.inGraph[child.key()] && !wasMember && child.belongsTo(parent) && d.awaitsSuccessor(child):
 				keep()
-			case inGraph[child.key()] || !d.goesWith(parent, child, wasMember):
+			case d.inGraph[child.key()] || !d.goesWith(parent, child, wasMember):
 				parent.unlinked = append(parent.unlinked, child)
 			case child.Held != nil:
 				d.warn("%s no longer has %s, which is not pruned: it is %s", parent.Name(), child.Name(), child.Held)
@@ -77,6 +77,11 @@ func (d *decision) findDropped() {
 		}
 	}
 	d.warnOfStrays()
+}
+
+// leavesOut reports whether the selection skips a node that a whole run would cover.
+func (d *decision) leavesOut(node *graph.Node) bool {
+	return d.Mode(node) == graph.Ignore && !graph.IsExternal(node)
 }
 
 func (d *decision) drop(parent, child *Owner) {
@@ -146,12 +151,14 @@ func (o *Owner) belongsTo(group *Owner) bool {
 		(o.home() == group.home() && o.Record.Indirect)
 }
 
+// maxDepth bounds a walk down the records, since those from different times can form a cycle.
+const maxDepth = 20
+
 // isSuperseded reports whether the graph declares all that an owner lists, as it
 // does once the owner has been renamed.
 func (d *decision) isSuperseded(o *Owner, depth int) bool {
-	const maxDepth = 20 // Records from different times can form a cycle.
 	undeclared := func(entry state.Entry) bool {
-		return entry.State != state.Hook && len(d.Declarers[state.ObjectKey{Server: o.Cluster.Server, ID: entry.ID}]) == 0
+		return entry.State != state.Hook && !d.Declares(o.Cluster, entry.ID)
 	}
 	return o.Node != nil || (!slices.ContainsFunc(o.Record.Objects, undeclared) &&
 		!slices.ContainsFunc(o.Record.Members, func(ref state.Ref) bool {
@@ -185,7 +192,7 @@ func (d *decision) usersOf(child, except *Owner) (users []user) {
 	// A shallow run links only forwards, so the neighbours are asked as well.
 	candidates, self := slices.Clone(child.Record.UsedBy), child.refTo(child.key())
 	for _, neighbour := range child.Records.All {
-		if slices.Contains(neighbour.Members, self) || slices.Contains(neighbour.Deps, self) {
+		if neighbour.HasChild(self) {
 			candidates = state.Link(candidates, state.Ref{ID: neighbour.ID, Namespace: child.Namespace})
 		}
 	}
@@ -206,9 +213,8 @@ func (d *decision) usersOf(child, except *Owner) (users []user) {
 
 func (o *Owner) willUse(child *Owner) bool {
 	ref := o.refTo(child.key())
-	recorded := slices.Contains(o.Record.Members, ref) || slices.Contains(o.Record.Deps, ref)
 	declared := slices.Contains(o.members, ref) || slices.Contains(o.deps, ref)
-	return recorded && !o.isGoing() && (declared || !o.whole || o.stays())
+	return o.Record.HasChild(ref) && !o.isGoing() && (declared || !o.whole || o.stays())
 }
 
 // wasAppliedByItself is also true of a record that doesn't say.
@@ -250,31 +256,4 @@ func (d *decision) markIndirect() {
 				return group.Owner == nil || group.Record.Indirect || group.dependedOn(root)
 			})
 	}
-}
-
-// warnOfEarlierName points out a record that a new target seems to succeed. Nothing can
-// tell a rename from a twin, so the record stays; but while it does, it keeps alive
-// whatever the new target drops.
-func (d *decision) warnOfEarlierName() {
-	root := d.byNode[d.Root]
-	if root == nil || root.Exists() || !root.whole {
-		return
-	}
-	for _, other := range root.Records.All {
-		if d.owners[ownerKey{root.home(), other.ID}] == nil && len(other.UsedBy) == 0 && root.hasTheSameAs(other) {
-			d.warn("%s has the same contents as %s, and an object that both own is not pruned or deleted; if that is its old name, "+
-				"add `moved_from = [%q]` before the first apply, which keeps the history, or run `%s` afterwards",
-				root.Name(), other.CurrentID(), other.CurrentID(), d.Policy.Command.ForRecord(other.CurrentID(), "", "delete"))
-		}
-	}
-}
-
-func (o *Owner) hasTheSameAs(other *state.Record) bool {
-	same := func(a, b []state.Ref) bool { return !lacks(a, b) && !lacks(b, a) }
-	if len(o.members)+len(o.deps) > 0 {
-		return same(o.members, other.Members) && (len(o.members) > 0 || same(o.deps, other.Deps))
-	}
-	recorded := where(other.Objects, func(entry state.Entry) bool { return entry.State != state.Hook })
-	return len(recorded) > 0 && len(recorded) == len(o.Steps) &&
-		!slices.ContainsFunc(o.Steps, func(s *Step) bool { return !other.Has(s.ID) })
 }

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
@@ -51,11 +49,11 @@ func (d *decision) findNamespaces() {
 		if n.Personal = name == o.Namespace && o.Node.Destination.Personal; n.Step != nil && n.Step.Meta != nil {
 			return
 		}
-		if live, err := d.Metadata(o.Cluster, o.Cluster.Ref(id)); live == nil && err == nil {
+		live, err := d.Metadata(o.Cluster, o.Cluster.Ref(id))
+		if live == nil && err == nil {
 			d.Namespaces = append(d.Namespaces, n)
-		} else if !apierrors.IsForbidden(err) {
-			d.Fail(err)
 		}
+		d.Fail(unlessForbidden(err))
 	}
 	written := where(d.Touched(OnRecord), func(o *Owner) bool { return o.Node != nil })
 	for _, o := range written {
@@ -72,4 +70,17 @@ func (d *decision) findNamespaces() {
 
 func (d *decision) isMissing(cluster *state.Cluster, name string) bool {
 	return slices.ContainsFunc(d.Namespaces, func(n Namespace) bool { return n.Name == name && n.Owner.Cluster.Server == cluster.Server })
+}
+
+// namespaceAffected returns the namespace that an object is or is in, or "".
+func namespaceAffected(id manifest.ID) string {
+	if id.GroupKind() == manifest.Namespace {
+		return id.Name
+	}
+	return id.Namespace
+}
+
+// PersonalHomes returns an owner for each personal namespace that the run deploys to.
+func (c *ChangeSet) PersonalHomes() []*Owner {
+	return firstOfEachHome(where(c.Owners, func(o *Owner) bool { return o.Node != nil && o.Node.Destination.Personal }))
 }

@@ -32,7 +32,7 @@ var transientKinds = []schema.GroupKind{{Kind: "Event"}, {Group: "events.k8s.io"
 func listOccupants(in *state.Inquiry, kind schema.GroupKind, collection state.Collection) (found []occupant, err error) {
 	all, err := state.Ask(in, state.MetadataIn{Collection: collection})
 	for _, meta := range all {
-		found = append(found, occupant{manifest.ID{Group: kind.Group, Kind: kind.Kind, Namespace: meta.Namespace, Name: meta.Name}, meta})
+		found = append(found, occupant{idOf(kind, meta.Namespace, meta.Name), meta})
 	}
 	return found, err
 }

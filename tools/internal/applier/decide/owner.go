@@ -8,7 +8,6 @@ import (
 	"rules_k8s_stack/tools/internal/object/claim"
 	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/spec/graph"
-	"rules_k8s_stack/tools/internal/spec/plan"
 )
 
 // Effect is how far a run touches an owner.
@@ -39,8 +38,8 @@ type Owner struct {
 	// Held is the hold that the run honours, if any. SetsHold puts Policy.Hold in its place.
 	Held     *state.Hold
 	SetsHold bool
-	// WaitsFor is set if a hold keeps a change of the owner back. It is the held unit, which may be this one.
-	WaitsFor *Owner
+	// waitsFor is set if a hold keeps a change of the owner back. It is the held unit, which may be this one.
+	waitsFor *Owner
 	// Versioned is set if the run adds to its versions.
 	Versioned bool
 	// Protects is set if the run marks the owner's namespace as its protected environment's.
@@ -93,7 +92,7 @@ func (o *Owner) Name() string {
 	if o.Node != nil {
 		return o.Node.Name()
 	}
-	return plan.ShortLabel(cmp.Or(o.Record.Label, o.Record.CurrentID()))
+	return o.Record.Name()
 }
 
 // Claim is the owner as objects name it.
@@ -157,9 +156,8 @@ func (d *decision) settleEffects() {
 	}
 	d.chooseMarks()
 	for _, o := range where(d.Owners, func(o *Owner) bool { return o.Node != nil }) {
-		o.diverges = o.isNewOrReshaped() || o.operation != "" || o.letsGo() || slices.ContainsFunc(o.Steps, func(s *Step) bool {
-			return s.Action != Skip && (!o.lists(s) || o.entries[s.ID].State == state.Pending)
-		})
+		o.diverges = o.isNewOrReshaped() || o.operation != "" || o.letsGo() ||
+			slices.ContainsFunc(o.Steps, func(s *Step) bool { return s.Action != Skip && !o.hasWritten(s) })
 		o.SetsHold = d.Policy.Hold != nil && o.Node.IsUnit() && d.Mode(o.Node) == graph.Write
 		if o.SetsHold || o.Protects || o.renamed || o.standsAlone || d.advancesSequence(o) {
 			o.Effect = max(o.Effect, OnRecord)
@@ -191,15 +189,21 @@ func isSpared(s *Step) bool { return s.Action == Spare }
 func (o *Owner) recordIsBehind() bool {
 	return o.Node != nil && (o.isNewOrReshaped() || lacks(o.Record.UsedBy, o.usedBy) || o.wasDependency ||
 		slices.ContainsFunc(o.Steps, func(s *Step) bool {
-			return s.Action == Keep && (!o.lists(s) || o.entries[s.ID].State == state.Pending) // Another owner may have finished it.
+			return s.Action == Keep && !o.hasWritten(s) // Another owner may have finished it.
 		}))
 }
 
 // lists reports whether the owner's record has a step's very manifest.
 func (o *Owner) lists(s *Step) bool { return o.entries[s.ID] != nil && o.entries[s.ID].Hash == s.Hash }
 
-func (o *Owner) isNewOrReshaped() bool {
-	return !o.Exists() || len(o.unlinked) > 0 || lacks(o.Record.Members, o.members) || lacks(o.Record.Deps, o.deps) || o.isIncomplete()
+// hasWritten reports whether the record also says that the manifest was written.
+func (o *Owner) hasWritten(s *Step) bool { return o.lists(s) && o.entries[s.ID].State != state.Pending }
+
+func (o *Owner) isNewOrReshaped() bool { return !o.Exists() || o.isReshaped() || o.isIncomplete() }
+
+// isReshaped reports whether a group gains or loses a link.
+func (o *Owner) isReshaped() bool {
+	return len(o.unlinked) > 0 || lacks(o.Record.Members, o.members) || lacks(o.Record.Deps, o.deps)
 }
 
 // isIncomplete reports whether the unit, as it is declared now, has yet to be deployed to the end.

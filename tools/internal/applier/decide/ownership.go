@@ -33,11 +33,11 @@ func (d *decision) settleOwnership() {
 		if object != s.Object {
 			continue // Another unit's copy.
 		}
-		personal := s.Unit.Environment != nil && s.Unit.Environment.Personal
 		s.Ownership = diff.Ownership{
 			Hash: s.Hash, Mark: s.Mark, Applied: s.deployed(), Known: known[s.Cluster.Server], Groups: groupsOf(s),
 			// Like kubectl, a bare k8s_object takes what it declares.
-			Adopt: d.Policy.Adopt || (!personal && !slices.ContainsFunc(s.Owners, func(o *Owner) bool { return !o.Node.IsBare() })),
+			Adopt: d.Policy.Adopt ||
+				(!s.Unit.IsPersonal() && !slices.ContainsFunc(s.Owners, func(o *Owner) bool { return !o.Node.IsBare() })),
 		}
 		for _, o := range s.Owners {
 			s.Ownership.Mine = s.Ownership.Mine.With(o.Claim())

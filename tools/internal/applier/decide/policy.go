@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"cmp"
+
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/base/command"
 	"rules_k8s_stack/tools/internal/spec/graph"
@@ -97,6 +99,14 @@ type Policy struct {
 
 	// Finished holds the stages that the run has deployed before it was decided again.
 	Finished map[*graph.Stage]bool
+}
+
+// Waits reports whether a run waits, where a target declares whether to.
+func (p Policy) Waits(declared bool) bool { return *cmp.Or(p.Wait, &declared) }
+
+// prunes reports whether a run prunes what a node no longer declares.
+func (p Policy) prunes(node *graph.Node) bool {
+	return p.Prune != PruneNothing && (p.Prune != PruneAsDeclared || node.Prunes())
 }
 
 // Limits bound the changes of one release, and so not those of the rollback that undoes it.

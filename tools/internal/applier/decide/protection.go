@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-
 	"rules_k8s_stack/tools/internal/applier/state"
-	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/spec/graph"
 )
 
@@ -60,10 +57,8 @@ func guardProtection(d *decision) (refusal error) {
 			found, hasRecords := known[m.home]
 			if !hasRecords {
 				var err error
-				if found, err = state.Ask(&d.Inquiry,
-					state.ProtectionOf{Cluster: o.Cluster, Namespace: namespace}); !apierrors.IsForbidden(err) {
-					d.Fail(err)
-				}
+				found, err = state.Ask(&d.Inquiry, state.ProtectionOf{Cluster: o.Cluster, Namespace: namespace})
+				d.Fail(unlessForbidden(err))
 			}
 			if found.IsProtected() && !found.Has(m.environment) && !coming[m] {
 				refusal = cmp.Or(refusal, fmt.Errorf("%s: namespace %q of %s is protected%s",
@@ -97,20 +92,18 @@ func (d *decision) explainProtection(o *Owner, found state.Protection, hasRecord
 func (o *Owner) namespacesToChange() []string {
 	names := []string{o.Namespace}
 	for _, s := range o.Changes() {
-		name := s.ID.Namespace
-		if s.ID.GroupKind() == manifest.Namespace {
-			name = s.ID.Name
-		}
-		if name != "" && s.Action != Release && !slices.Contains(names, name) {
+		if name := namespaceAffected(s.ID); name != "" && s.Action != Release && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
 	return names
 }
 
+func isProtected(node *graph.Node) bool { return node.Environment != nil && node.Environment.Protected }
+
 // ProtectedID returns the id of a node's environment if that is protected, or "".
 func ProtectedID(node *graph.Node) string {
-	if node.Environment == nil || !node.Environment.Protected {
+	if !isProtected(node) {
 		return ""
 	}
 	return node.EnvironmentID()

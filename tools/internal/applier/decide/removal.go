@@ -40,7 +40,7 @@ type removal struct {
 
 // letGo adds an owner to the removal of an object.
 func (d *decision) letGo(o *Owner, id manifest.ID) *Step {
-	key := state.ObjectKey{Server: o.Cluster.Server, ID: id}
+	key := o.Cluster.Key(id)
 	s := d.removals[key]
 	if s == nil {
 		s = &Step{Object: &state.Object{ID: id, Unit: o.Settings, Cluster: o.Cluster, Ref: o.Cluster.Ref(id)}, Action: Forget}
@@ -91,7 +91,7 @@ func (p Policy) reasonToSpare(node *graph.Node, entry state.Entry, restore *stat
 	switch {
 	case entry.State == state.Hook && !holdsData(entry.ID) && p.Prune != PruneNothing:
 		return ""
-	case p.Prune == PruneNothing || (p.Prune == PruneAsDeclared && !node.Prunes()):
+	case !p.prunes(node):
 		return "it is no longer declared; --prune deletes it"
 	case restore == nil && p.doubtsEmptiness(node):
 		return node.Name() + " has become empty, which may be a mistake; --allow-empty prunes it"
@@ -128,9 +128,8 @@ func (d *decision) whyUnreachable(s *Step) string {
 	all, err := state.Ask(&d.Inquiry, state.MetadataIn{Collection: state.Collection{Cluster: s.Cluster, Resource: definitions}})
 	if apierrors.IsForbidden(err) && d.Policy.Prune != PruneAll {
 		return "the cluster doesn't serve its kind, and you may not list CRDs to see why; --prune=all drops it from the record"
-	} else if !apierrors.IsForbidden(err) {
-		d.Fail(s.Explain(err))
 	}
+	d.Fail(s.Explain(unlessForbidden(err)))
 	for _, meta := range all {
 		name := schema.ParseGroupResource(meta.Name)
 		if _, served := kinds.ServedAs(name); served || name.Group != s.ID.Group {

@@ -18,11 +18,6 @@ import (
 // This file has the verb Restart. It goes by the records and the live objects: the sources, which may
 // have moved on, say only which units there are and in which order.
 
-func restartPhases() []phase {
-	type d = decision
-	return []phase{(*d).readUnitRecords, (*d).findWorkloads, (*d).tryRolls, (*d).arrangeStages, (*d).markIdleStages, (*d).guard}
-}
-
 func (d *decision) readUnitRecords() {
 	for _, unit := range d.Units() {
 		// No flag lets a personal run restart what others use.
@@ -138,7 +133,7 @@ func isOnTrial(s *Step) bool {
 // tryRolls has the server refuse a run before its first write, not halfway.
 func (d *decision) tryRolls() {
 	for _, s := range d.Changes() {
-		_, s.Refusal = state.Ask(&d.Inquiry, state.RollOf{Address: state.Address{Cluster: s.Cluster, Ref: s.Ref}, Stamp: s.Stamp})
+		_, s.Refusal = state.Ask(&d.Inquiry, state.RollOf{Address: s.Address(), Stamp: s.Stamp})
 	}
 }
 

@@ -29,7 +29,7 @@ func (d *decision) isRemoved(record *state.Record, settings *graph.Node) bool {
 
 // successorOf returns the node that the graph has, in another namespace, in place of a recorded owner, or nil.
 func (d *decision) successorOf(old *Owner) *graph.Node {
-	if environment := old.Settings.Environment; environment != nil && environment.Personal && old.Namespace != d.Root.Destination.Namespace {
+	if old.Settings.IsPersonal() && old.Namespace != d.Root.Destination.Namespace {
 		return nil // A developer's copy replaces nobody else's.
 	}
 	for _, node := range d.Nodes {
@@ -66,16 +66,12 @@ func (d *decision) isReplacedBy(successor *graph.Node) bool {
 	if d.Policy.Verb == Delete {
 		return d.byNode[successor] != nil && d.byNode[successor].isGoing()
 	}
-	waits := !successor.IsBare()
-	if d.Policy.Wait != nil {
-		waits = *d.Policy.Wait
-	}
 	for node := range graph.Reach(graph.Own, successor) {
 		if o := d.byNode[node]; d.Mode(node) != graph.Observe && (o == nil || !o.whole) {
 			return false
 		}
 	}
-	return waits && d.Policy.Verb != Hold
+	return d.Policy.Waits(!successor.IsBare()) && d.Policy.Verb != Hold
 }
 
 // awaitsSuccessor reports whether a dependency that has moved must stay, linked, for a later run to retire.
@@ -109,12 +105,10 @@ func (d *decision) retirementOf(parent, child *Owner, wasMember bool) retirement
 
 // hasAdopted is tookOver for an owner that is known only from its record.
 func (d *decision) hasAdopted(o *Owner, depth int) bool {
-	const maxDepth = 20 // Records from different times can form a cycle.
-	return slices.ContainsFunc(o.Record.Objects, func(entry state.Entry) bool { return entry.Adopted }) ||
-		slices.ContainsFunc(o.Record.Members, func(ref state.Ref) bool {
-			member, err := d.recorded(o, ref)
-			return err != nil || depth == maxDepth || d.hasAdopted(member, depth+1)
-		})
+	return o.listsAdopted() || slices.ContainsFunc(o.Record.Members, func(ref state.Ref) bool {
+		member, err := d.recorded(o, ref)
+		return err != nil || depth == maxDepth || d.hasAdopted(member, depth+1)
+	})
 }
 
 // retireFormerCopies drops the copies in the namespaces that an owner's `moved_from` names.
@@ -126,10 +120,10 @@ func (d *decision) retireFormerCopies(o *Owner) {
 			continue
 		}
 		record, _ := records.Named(o.Node.CurrentID(), o.Node.FormerIDs()) // One that has been renamed is another target's.
-		if record == nil || (o.Node.Environment != nil && o.Node.Environment.Personal) {
+		if record == nil || o.Node.IsPersonal() {
 			continue
 		}
-		if old, err := d.ownerAt(o.Cluster, namespace, record.ID, o.Node); err == nil && !d.isInGraph(old) && !d.awaitsSuccessor(old) {
+		if old, err := d.ownerAt(o.Cluster, namespace, record.ID, o.Node); err == nil && !d.inGraph[old.key()] && !d.awaitsSuccessor(old) {
 			d.former = append(d.former, formerCopy{o, old})
 			d.retireIfFree(o, old, retirement{retiredWith: old, moved: true})
 		}
@@ -138,13 +132,6 @@ func (d *decision) retireFormerCopies(o *Owner) {
 
 // formerCopy is what `moved_from` has found of an owner in another namespace.
 type formerCopy struct{ successor, old *Owner }
-
-func (d *decision) isInGraph(o *Owner) bool {
-	return slices.ContainsFunc(d.Nodes, func(node *graph.Node) bool {
-		key, _ := d.keyOf(node)
-		return key == o.key()
-	})
-}
 
 // retireIfFree drops an owner that its parent's record doesn't link, unless it is needed or held.
 func (d *decision) retireIfFree(parent, child *Owner, why retirement) {

@@ -20,12 +20,8 @@ func (d *decision) preventReruns() {
 	}
 	for _, s := range d.Steps {
 		if s.Writes() && s.runsOnce() {
-			s.skip("it has run before; --rerun-jobs runs it again")
-			s.hasRun, s.Drift, s.Refusal = true, false, nil
-			if old := d.removals[s.Key()]; old != nil { // It doesn't change hands after all.
-				old.movedInRun = false
-				d.settleFate(old)
-			}
+			d.leave(s, "it has run before; --rerun-jobs runs it again")
+			s.hasRun = true
 		}
 	}
 	for _, o := range where(d.Owners, func(o *Owner) bool { return o.operation != hook.Rollback }) {
@@ -98,8 +94,7 @@ func guardImages(d *decision) error {
 	for _, s := range d.Changes() {
 		references = append(references, pin.ByDigest(s.Manifest)...)
 	}
-	slices.Sort(references)
-	gone := where(slices.Compact(references), func(reference string) bool {
+	gone := where(state.Union(references), func(reference string) bool {
 		gone, err := state.Ask(&d.Inquiry, state.ImageGone{Reference: reference})
 		if err != nil {
 			d.warn("could not check that %s is still there: %v", reference, err)

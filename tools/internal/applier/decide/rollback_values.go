@@ -29,7 +29,7 @@ func (d *decision) leaveExempt() {
 
 func (d *decision) settleValues(s *Step, values state.Values) {
 	const stay = "its values were read at deploy time, so they are not rolled back; --restore-secrets restores the earlier ones"
-	asRecorded := slices.ContainsFunc(s.Owners, func(o *Owner) bool { return o.lists(s) && o.entries[s.ID].State != state.Pending })
+	asRecorded := slices.ContainsFunc(s.Owners, func(o *Owner) bool { return o.hasWritten(s) })
 	switch {
 	case s.Action == Keep && !values.Newer:
 	case s.Meta == nil:
@@ -92,7 +92,7 @@ func (d *decision) leave(s *Step, reason string) {
 // spareExempt keeps a rollback from pruning what is never rolled back.
 func (d *decision) spareExempt() {
 	for _, s := range d.Deletions() {
-		if d.Restore != nil && s.Meta != nil && claim.IsNeverRolledBack(s.Meta.Annotations) {
+		if d.Restore != nil && claim.IsNeverRolledBack(s.Meta.Annotations) {
 			d.spare(s, neverRolledBack)
 		}
 	}

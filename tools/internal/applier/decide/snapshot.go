@@ -65,7 +65,7 @@ func (c *ChangeSet) nodeOf(o *Owner, before state.Node) state.Node {
 	node.Chart = state.Chart{Revision: from.Rendered.Revision, Inputs: from.Rendered.Inputs}
 	if node.Config = c.ConfigUses[from]; len(node.Spared) > 0 {
 		// What is masked in a spared manifest stays so.
-		node.Sensitive = slices.Compact(slices.Sorted(slices.Values(slices.Concat(node.Sensitive, before.Sensitive))))
+		node.Sensitive = state.Union(node.Sensitive, before.Sensitive)
 	}
 	rewritten := map[manifest.ID]bool{}
 	written := where(from.Objects, func(object manifest.Object) bool {
@@ -86,7 +86,7 @@ func (c *ChangeSet) linked(group *Owner, refs []state.Ref, children []*graph.Nod
 		if key, known := c.keyOf(child); known {
 			ref = c.byNode[c.Root].refTo(key)
 		} else if child.Cluster() != c.Root.Cluster() { // The run leaves that cluster alone.
-			recorded := where(slices.Concat(group.Record.Members, group.Record.Deps), func(other state.Ref) bool {
+			recorded := where(group.Record.Children(), func(other state.Ref) bool {
 				return other.ID == ref.ID && other.Namespace == ref.Namespace && other.Server != ""
 			})
 			ref.Server = append(recorded, state.Ref{Server: "unknown"})[0].Server

@@ -15,10 +15,7 @@ func (d *decision) arrangeStages() {
 		d.Hooks = slices.Concat(d.Hooks, o.Before, o.After)
 	}
 	for _, from := range d.Graph.Stages {
-		stage := &Stage{Stage: from, Covered: d.covers(from), Awaits: from.Waits || d.Policy.Verb == Delete}
-		if d.Policy.Wait != nil {
-			stage.Awaits = *d.Policy.Wait
-		}
+		stage := &Stage{Stage: from, Covered: d.covers(from), Awaits: d.Policy.Waits(from.Waits || d.Policy.Verb == Delete)}
 		for _, unit := range from.Units {
 			if o := d.byNode[unit]; o != nil && !slices.Contains(stage.Owners, o) {
 				stage.Owners = append(stage.Owners, o)

@@ -33,7 +33,7 @@ func (d *decision) revisitStrays(group *Owner) {
 			group.unseenStrays = append(group.unseenStrays, ref)
 			continue
 		}
-		if !child.Exists() || d.isInGraph(child) || (d.StaysHome(group.Node) && child.home() != group.home()) {
+		if !child.Exists() || d.inGraph[child.key()] || (d.StaysHome(group.Node) && child.home() != group.home()) {
 			continue
 		}
 		// Whoever wrote the group's record may have no rights over the child's, so that must agree.
@@ -62,8 +62,7 @@ func (d *decision) unnotedStrays(group *Owner) (refs []state.Ref) {
 			orphan := record.Kind == plan.Stack && record.Revision == 0 && len(record.UsedBy)+len(record.DroppedBy) == 0
 			named := o.Node.Environment == group.Node.Environment && group.Node.Removes(record.CurrentID(), record.Label)
 			key := ownerKey{o.home(), record.ID}
-			if ref := group.refTo(key); (named || (orphan && group.Node == d.Root)) && d.owners[key] == nil &&
-				!slices.Contains(group.Record.Members, ref) && !slices.Contains(group.Record.Deps, ref) {
+			if ref := group.refTo(key); (named || (orphan && group.Node == d.Root)) && d.owners[key] == nil && !group.Record.HasChild(ref) {
 				refs = append(refs, ref)
 			}
 		}

@@ -33,7 +33,7 @@ func (d *decision) chooseVersions() {
 // warnOfOverwriting tells a release that it replaces what was deployed past it. A fix that
 // goes through a part of what was released does so on purpose, and hears nothing.
 func (d *decision) warnOfOverwriting(o, root *Owner) {
-	last := o.OthersVersion(root)
+	last := o.othersVersion(root)
 	if last == nil || d.Restore != nil || len(root.Record.History) == 0 || o.Node.IsPersonal() {
 		return
 	}
@@ -45,22 +45,33 @@ func (d *decision) warnOfOverwriting(o, root *Owner) {
 	}
 }
 
-// OthersVersion returns the owner's last good version if a target other than root wrote it, or nil.
-func (o *Owner) OthersVersion(root *Owner) *state.Version {
+// othersVersion returns the owner's last good version if a target other than root wrote it, or nil.
+func (o *Owner) othersVersion(root *Owner) *state.Version {
 	if last := o.versions.LastGood(); last != nil && o.follow(last.Target) != root.key() {
 		return last
 	}
 	return nil
 }
 
-// Amends reports whether the run changes only a part of a unit, so that the rest of its new version is that of the last.
-func (o *Owner) Amends() bool { return o.Versioned && !o.whole }
+// Amended returns the version, another target's, from which the rest of a unit's new one comes if the run
+// changes only a part of it. It returns nil if there is none with a snapshot.
+func (c *ChangeSet) Amended(o *Owner) *state.Version {
+	if last := o.othersVersion(c.byNode[c.Root]); o.Versioned && !o.whole && last != nil && last.Snapshot != nil {
+		return last
+	}
+	return nil
+}
+
+// VersionedBeside returns the owners in an owner's namespace that get a version.
+func (c *ChangeSet) VersionedBeside(beside *Owner) []*Owner {
+	return where(c.Owners, func(o *Owner) bool { return o.Versioned && o.home() == beside.home() })
+}
 
 // noteVersions adds the run, as yet unfinished, to the versions of what it is going to change.
 func (e *Edits) noteVersions(c *ChangeSet, revision state.Revision) {
 	for _, o := range where(c.Owners, func(o *Owner) bool { return o.Versioned }) {
 		version := state.NewVersion(o.refTo(c.byNode[c.Root].key()), revision)
-		version.Outcome, version.Images = state.Unfinished, slices.Compact(slices.Sorted(slices.Values(o.images())))
+		version.Outcome, version.Images = state.Unfinished, state.Union(o.images())
 		version.Confirms = o.onlyConfirms()
 		e.Amend(o, func(r *state.Record) { r.Versions = o.versions.With(version) })
 	}
@@ -68,8 +79,7 @@ func (e *Edits) noteVersions(c *ChangeSet, revision state.Revision) {
 
 // onlyConfirms reports whether the run finds the owner just as a failed run has left it.
 func (o *Owner) onlyConfirms() bool {
-	reshapes := len(o.unlinked) > 0 || lacks(o.Record.Members, o.members) || lacks(o.Record.Deps, o.deps)
-	return o.versions.EndsBadly() && !reshapes && !o.letsGo() &&
+	return o.versions.EndsBadly() && !o.isReshaped() && !o.letsGo() &&
 		!slices.ContainsFunc(o.Steps, func(s *Step) bool { return s.Writes() || (s.Action != Skip && !o.lists(s)) })
 }
 

@@ -18,8 +18,7 @@ import (
 // isDisposable reports whether a delete takes all of an owner: its volumes, and the owner
 // itself even where it is a dependency that was applied by itself.
 func (c *ChangeSet) isDisposable(o *Owner) bool {
-	environment := o.Settings.Environment
-	return c.Policy.Fixture != "" || (environment != nil && environment.Personal && !environment.Protected && !o.Settings.IsFixedApart())
+	return c.Policy.Fixture != "" || (o.Settings.IsPersonal() && !isProtected(o.Settings) && !o.Settings.IsFixedApart())
 }
 
 // takesData reports whether the run was asked to delete an owner's volumes.
@@ -189,6 +188,5 @@ func (f volumeFinder) addOwners(found *volumeOwners, cluster *state.Cluster, vol
 }
 
 func ownerID(ref metav1.OwnerReference, namespace string) manifest.ID {
-	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind)
-	return manifest.ID{Group: kind.Group, Kind: kind.Kind, Namespace: namespace, Name: ref.Name}
+	return idOf(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), namespace, ref.Name)
 }

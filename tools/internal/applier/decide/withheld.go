@@ -59,7 +59,7 @@ func (d *decision) withhold() {
 	}
 	for _, o := range d.Owners {
 		if o.Held != nil && o.hasPendingChange() {
-			o.WaitsFor, d.Withheld = o, append(d.Withheld, o)
+			o.waitsFor, d.Withheld = o, append(d.Withheld, o)
 		}
 	}
 	if len(d.Withheld) == 0 {
@@ -75,8 +75,8 @@ func (d *decision) withhold() {
 		known = len(d.Withheld)
 		causes := d.causesToWait()
 		for _, unit := range d.Units() {
-			if o := d.byNode[unit]; o != nil && o.WaitsFor == nil && causes[unit] != nil && !actions[unit] && o.hasPendingChange() {
-				o.WaitsFor, o.Held, d.Withheld = causes[unit], causes[unit].Held, append(d.Withheld, o)
+			if o := d.byNode[unit]; o != nil && o.waitsFor == nil && causes[unit] != nil && !actions[unit] && o.hasPendingChange() {
+				o.waitsFor, o.Held, d.Withheld = causes[unit], causes[unit].Held, append(d.Withheld, o)
 			}
 		}
 	}
@@ -88,8 +88,8 @@ func (d *decision) causesToWait() map[*graph.Node]*Owner {
 	causes, stalled := map[*graph.Node]*Owner{}, map[*graph.Stage]*Owner{}
 	among := func(units []*graph.Node) *Owner {
 		for _, unit := range units {
-			if o := d.byNode[unit]; o != nil && o.WaitsFor != nil {
-				return o.WaitsFor
+			if o := d.byNode[unit]; o != nil && o.waitsFor != nil {
+				return o.waitsFor
 			}
 		}
 		return nil
@@ -115,7 +115,7 @@ func (d *decision) causesToWait() map[*graph.Node]*Owner {
 	for _, o := range d.Withheld {
 		for _, s := range o.Steps {
 			for _, other := range where(s.Owners, func(other *Owner) bool { return other.awaits(s) }) {
-				mark([]*graph.Node{other.Node}, o.WaitsFor)
+				mark([]*graph.Node{other.Node}, o.waitsFor)
 			}
 		}
 	}
@@ -137,7 +137,7 @@ func unitsIn(group *graph.Node) (units []*graph.Node) {
 func (d *decision) noteWithheld() {
 	d.withheld, d.underpins = map[*graph.Node]*Owner{}, map[*graph.Node]bool{}
 	for node, o := range d.byNode {
-		if o.WaitsFor != nil {
+		if o.waitsFor != nil {
 			d.withheld[node] = o
 		}
 	}
@@ -148,7 +148,7 @@ func (d *decision) noteWithheld() {
 		}
 	}
 	// A new unit gets no record while it waits, and nothing links to it.
-	isNew := func(o *Owner) bool { return o.WaitsFor != nil && !o.Exists() && o.Node != d.Root }
+	isNew := func(o *Owner) bool { return o.waitsFor != nil && !o.Exists() && o.Node != d.Root }
 	d.Owners = slices.DeleteFunc(d.Owners, isNew)
 	for node, o := range d.withheld {
 		if !isNew(o) {
@@ -176,9 +176,9 @@ func (c *ChangeSet) withheldIn(stage *graph.Stage) *Owner {
 
 // withholdPruning notes that a hold keeps a dropped unit from being pruned.
 func (d *decision) withholdPruning(child *Owner) {
-	prunes := d.Policy.Prune != PruneNothing && (d.Policy.Prune != PruneAsDeclared || child.Settings.Prunes())
-	if prunes && d.releasesSources() && !slices.ContainsFunc(d.Withheld, func(o *Owner) bool { return o.key() == child.key() }) {
-		child.WaitsFor, d.Withheld = child, append(d.Withheld, child)
+	if d.Policy.prunes(child.Settings) && d.releasesSources() &&
+		!slices.ContainsFunc(d.Withheld, func(o *Owner) bool { return o.key() == child.key() }) {
+		child.waitsFor, d.Withheld = child, append(d.Withheld, child)
 	}
 }
 
@@ -199,7 +199,7 @@ func (d *decision) markWithheldStages() {
 		switch {
 		case !stage.Covered:
 		case o != nil:
-			stage.Done, stage.Detail = event.Held, "its changes wait for the hold on "+o.WaitsFor.Name()
+			stage.Done, stage.Detail = event.Held, "its changes wait for the hold on "+o.waitsFor.Name()
 		case stalled[stage.Stage] && len(stage.Units) == 0:
 			stage.Done, stage.Detail = event.Held, "some of its changes wait for a hold"
 		}
@@ -208,10 +208,9 @@ func (d *decision) markWithheldStages() {
 
 // completes reports whether the run finds that a unit of an incomplete revision waits no longer, as after a revert of the sources.
 func (d *decision) completes(latest *state.Revision) bool {
-	leftOut := func(node *graph.Node) bool { return d.Mode(node) == graph.Ignore && !graph.IsExternal(node) }
 	waiting := d.WithheldNames()
 	return slices.ContainsFunc(latest.Withheld, func(name string) bool { return !slices.Contains(waiting, name) }) &&
-		d.releasesSources() && !slices.ContainsFunc(d.Nodes, leftOut)
+		d.releasesSources() && !slices.ContainsFunc(d.Nodes, d.leavesOut)
 }
 
 // withholdsAnew reports whether a unit waits of which the latest revision doesn't say so, or that another run has changed since.
@@ -224,14 +223,14 @@ func (d *decision) withholdsAnew(latest *state.Revision) bool {
 
 // IsWithheld reports whether the step would deploy a change, but for a hold.
 func (s *Step) IsWithheld() bool {
-	return slices.ContainsFunc(s.Owners, func(o *Owner) bool { return o.WaitsFor != nil && o.awaits(s) })
+	return slices.ContainsFunc(s.Owners, func(o *Owner) bool { return o.waitsFor != nil && o.awaits(s) })
 }
 
 // whyHeld takes a step that a hold keeps the run from.
 func (s *Step) whyHeld() string {
 	o := s.Owners[slices.IndexFunc(s.Owners, func(o *Owner) bool { return o.Held != nil })]
-	if o.WaitsFor != nil && o.WaitsFor != o {
-		return fmt.Sprintf("it waits for %s, which is %s", o.WaitsFor.Name(), o.Held)
+	if o.waitsFor != nil && o.waitsFor != o {
+		return fmt.Sprintf("it waits for %s, which is %s", o.waitsFor.Name(), o.Held)
 	}
 	return "it is " + o.Held.String()
 }
@@ -250,10 +249,10 @@ func (c *ChangeSet) Incomplete() error {
 		return nil
 	}
 	var text strings.Builder
-	for _, held := range where(c.Withheld, func(o *Owner) bool { return o.WaitsFor == o }) {
+	for _, held := range where(c.Withheld, func(o *Owner) bool { return o.waitsFor == o }) {
 		fmt.Fprintf(&text, "\n  %s has a change, and is %s", held.Name(), held.Held)
 		var names []string
-		for _, o := range where(c.Withheld, func(o *Owner) bool { return o.WaitsFor == held && o != held }) {
+		for _, o := range where(c.Withheld, func(o *Owner) bool { return o.waitsFor == held && o != held }) {
 			names = append(names, o.Name())
 		}
 		if len(names) > 0 {

@@ -20,6 +20,9 @@ type progress struct {
 	objects map[state.ObjectKey]event.Object
 }
 
+// isDecidedAgain reports whether the change set is not the first that the run carries out.
+func (r *run) isDecidedAgain() bool { return r.earlier.stacks != nil }
+
 // lookupsHold reports whether a stage's charts would render as they did when the run was decided.
 func (r *run) lookupsHold(ctx context.Context, stage *decide.Stage) bool {
 	return !slices.ContainsFunc(stage.Late, func(late decide.Lookups) bool {

@@ -5,7 +5,6 @@ package execute
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -172,16 +171,25 @@ func (r *run) prepare(ctx context.Context) error {
 	return nil
 }
 
+// noteBreaches writes into each freeze that the run breaks it, since not every run is a revision.
+// A fix doesn't fail for want of that.
+func (r *run) noteBreaches(ctx context.Context) {
+	if r.isDecidedAgain() {
+		return // It has said so before it was decided again.
+	}
+	for _, site := range r.Breaches() {
+		if err := store.NoteBreach(ctx, r.Target.ClientOf(site.Cluster), site.Namespace, r.result.Verb+" "+r.Root.Name()); err != nil {
+			r.Warn("%v", err)
+		}
+	}
+}
+
 // begin records the intent, unlocks the owners for which that was all, and clears the way.
 func (r *run) begin(ctx context.Context, revision *revision, held *lock.Lock) error {
 	if err := r.record(ctx, decide.Intend(r.ChangeSet, revision.Revision)); err != nil {
 		return err
 	}
-	// One target's revisions follow one another.
-	busy := slices.DeleteFunc(r.Locks(), func(o *decide.Owner) bool {
-		return o.Effect < decide.OnObjects && !o.SetsHold && (!r.Revises || o != r.Owner(r.Root))
-	})
-	if err := held.Narrow(ctx, r.wants(busy)); err != nil {
+	if err := held.Narrow(ctx, r.wants(r.LocksToKeep())); err != nil {
 		return err
 	}
 	if err := r.endExperiments(ctx); err != nil {

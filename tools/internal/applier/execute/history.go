@@ -71,7 +71,7 @@ func (r *run) capture(ctx context.Context) (c capture, _ error) {
 	earlier, salt := slices.Clone(cmp.Or(history.LastGood(), &state.Revision{}).Snapshots), store.SaltOf(history)
 	for _, owner := range r.SnapshotHomes() {
 		archive := r.archive(root, owner.Cluster, owner.Namespace)
-		versioned := r.versionedBeside(owner)
+		versioned := r.VersionedBeside(owner)
 		nodes := r.Snapshot(owner, func() (nodes []state.Node) {
 			if i := slices.IndexFunc(earlier, archive.Has); i >= 0 {
 				nodes, _ = archive.Read(ctx, earlier[i]) // If that is lost, the nodes are partial, which a rollback will say.

@@ -32,6 +32,9 @@ func (r *run) runHooks(ctx context.Context, stage *decide.Stage, hooksOf func(*d
 	return !failed.Load()
 }
 
+func hooksBefore(owner *decide.Owner) []*decide.Step { return owner.Before }
+func hooksAfter(owner *decide.Owner) []*decide.Step  { return owner.After }
+
 func hooksThatWorkloadsNeed(owner *decide.Owner) []*decide.Step {
 	if owner.AwaitsHooks {
 		return owner.After

@@ -32,14 +32,8 @@ func (r *run) createNamespaces(ctx context.Context) error {
 
 // usePersonalNamespaces creates them or, also when nothing else changes, extends their lives.
 func (r *run) usePersonalNamespaces(ctx context.Context) error {
-	used := map[[2]string]bool{}
-	for _, owner := range r.Owners {
-		name := owner.Namespace
-		if owner.Node == nil || !owner.Node.Destination.Personal || used[[2]string{owner.Cluster.Server, name}] {
-			continue
-		}
-		used[[2]string{owner.Cluster.Server, name}] = true
-		users := owner.Node.Destination.Users
+	for _, owner := range r.PersonalHomes() {
+		name, users := owner.Namespace, owner.Node.Destination.Users
 		if i := slices.IndexFunc(users, store.IsGenericUser); i >= 0 {
 			r.Warn("%q is a generic user name, so others may be using the namespace %q too; choose your own with --namespace",
 				users[i], name)

@@ -2,11 +2,11 @@ package execute
 
 import (
 	"context"
-	"slices"
 
 	"rules_k8s_stack/tools/internal/applier/decide"
 	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/applier/load"
+	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/oci/pin"
 	"rules_k8s_stack/tools/internal/oci/push"
 )
@@ -37,8 +37,7 @@ func Push(ctx context.Context, t *load.Target, images []decide.Image, options Op
 		})
 		result.Images = append(result.Images, pin.LocalReference(image.Repository, image.Digest))
 	}
-	slices.Sort(result.Images)
-	result.Images = slices.Compact(result.Images)
+	result.Images = state.Union(result.Images)
 
 	reporter := options.Reporter
 	registries := push.NewClient(push.Options{

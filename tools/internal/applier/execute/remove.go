@@ -96,11 +96,12 @@ var conflicts = backoff.Policy{Attempts: 25}
 // letGo deletes or releases an object only as it was when that was decided. If it has changed since, it is decided again.
 func (r *run) letGo(ctx context.Context, t *task) error {
 	return conflicts.Do(ctx, func(int) (again bool, err error) {
-		if t.Action == decide.Remove && t.Meta.DeletionTimestamp == nil {
+		switch {
+		case t.Action == decide.Remove && t.Meta.DeletionTimestamp == nil:
 			err = t.client.Delete(ctx, t.Ref, t.Meta)
-		} else if t.Action == decide.Release {
+		case t.Action == decide.Release:
 			_, err = t.client.PatchMetadata(ctx, t.Ref, t.Meta.ResourceVersion, claim.Patch(t.Remaining))
-		} else if t.Action == decide.Retire {
+		case t.Action == decide.Retire:
 			_, err = t.client.PatchMetadata(ctx, t.Ref, t.Meta.ResourceVersion,
 				map[string]any{"labels": map[string]any{state.HelmOwnerLabel: state.RetiredOwner}})
 		}

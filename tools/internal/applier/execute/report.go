@@ -109,7 +109,7 @@ func (r *run) refuse() error {
 	}
 	r.gatherOutcomes()
 	summary := "nothing was changed"
-	if r.earlier.stacks != nil {
+	if r.isDecidedAgain() {
 		summary = "its dependencies were deployed, but the charts that look them up were then refused; fix the errors above, and apply again"
 	} else if slices.ContainsFunc(r.Changes(), func(s *decide.Step) bool { return s.Unit != refused[0].Unit }) {
 		summary += "; fix the errors above, or choose the other targets with --only"

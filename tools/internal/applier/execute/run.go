@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -61,7 +60,7 @@ func (r *run) use(d *observe.Decision) {
 	r.waiters, r.states = map[*state.Cluster]*ready.Waiter{}, map[*graph.Stage]event.Stack{}
 	r.rollouts, r.completed = map[*graph.Node]chan struct{}{}, map[*decide.Owner]bool{}
 	maps.Copy(r.states, r.earlier.stacks)
-	for _, s := range slices.Concat(d.Steps, d.Hooks, d.Removals) {
+	for _, s := range d.AllSteps() {
 		r.tasks[s] = r.newTask(s)
 	}
 	for _, stage := range d.Stages {

@@ -23,7 +23,7 @@ func (r *run) walk(ctx context.Context) bool {
 		return true
 	}
 	reverse := r.Policy.Verb == decide.Delete
-	if r.earlier.stacks == nil {
+	if !r.isDecidedAgain() {
 		r.Begin(r.Graph.Stages, reverse)
 	}
 	because := func(cause *graph.Stage) string { return cause.Node.Name() + blockedBy[r.stateOf(cause)] }
@@ -78,9 +78,7 @@ func (r *run) runStage(ctx context.Context, stage *decide.Stage, turn *graph.Tur
 	tasks, leftovers := r.tasksOf(stage.Steps), r.tasksOf(stage.Leftovers)
 	// The hooks of a stored experiment ran before it started.
 	succeeded := stage.Trial.GoesOn() ||
-		(r.writeTiers(ctx, stage, r.tasksOf(stage.Early)) && r.runHooks(ctx, stage, func(o *decide.Owner) []*decide.Step {
-			return o.Before
-		}))
+		(r.writeTiers(ctx, stage, r.tasksOf(stage.Early)) && r.runHooks(ctx, stage, hooksBefore))
 	if succeeded && stage.Trial != nil {
 		if state, detail := r.runTrial(ctx, stage); state != "" {
 			return state, detail
@@ -90,7 +88,7 @@ func (r *run) runStage(ctx context.Context, stage *decide.Stage, turn *graph.Tur
 			(!stage.Awaits || r.awaitAll(ctx, stage, tasks, ready.Serving))
 	}
 	if !succeeded || !r.remove(ctx, stage, r.tasksOf(stage.Removals)) ||
-		!r.runHooks(ctx, stage, func(o *decide.Owner) []*decide.Step { return o.After }) ||
+		!r.runHooks(ctx, stage, hooksAfter) ||
 		!r.lookAgain(ctx, leftovers) || !r.remove(ctx, stage, leftovers) || !r.finishSettling(ctx, stage, turn) {
 		return event.StepFailed, r.whyFailed(ctx, stage)
 	}

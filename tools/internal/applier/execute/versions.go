@@ -9,19 +9,12 @@ import (
 	"rules_k8s_stack/tools/internal/applier/store"
 )
 
-// versionedBeside returns the owners in an owner's namespace that get a version.
-func (r *run) versionedBeside(home *decide.Owner) []*decide.Owner {
-	return slices.DeleteFunc(slices.Clone(r.Owners), func(o *decide.Owner) bool {
-		return !o.Versioned || o.Namespace != home.Namespace || o.Cluster.Server != home.Cluster.Server
-	})
-}
-
 // withAmended adds to a target's own last nodes those that the run changes in part, as another target last wrote them.
 func (r *run) withAmended(ctx context.Context, nodes []state.Node, owners []*decide.Owner) []state.Node {
 	read := map[state.Snapshot][]state.Node{}
 	for _, o := range owners {
-		last := o.OthersVersion(r.Owner(r.Root))
-		if !o.Amends() || last == nil || last.Snapshot == nil {
+		last := r.Amended(o)
+		if last == nil {
 			continue
 		}
 		pointer := *last.Snapshot

@@ -108,7 +108,7 @@ func isGeneral(err error) bool {
 
 // awaitServers waits for the CRD, webhooks and API through which an object passes.
 func (r *run) awaitServers(ctx context.Context, stage *decide.Stage, t *task, servers []server) error {
-	if r.Policy.Wait != nil && !*r.Policy.Wait {
+	if !r.Policy.Waits(true) {
 		servers = nil
 	}
 	crd, step, declared := r.Definer(&t.Step)

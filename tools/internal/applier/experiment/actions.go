@@ -28,8 +28,8 @@ const (
 	eventExport = "export"
 )
 
-// StateVariable contains the message in a Job's containers, and in a program's environment.
-const StateVariable = "K8S_STACK_CANARY"
+// stateVariable contains the message in a Job's containers, and in a program's environment.
+const stateVariable = "K8S_STACK_CANARY"
 
 // message is what an action is told.
 type message struct {
@@ -97,7 +97,7 @@ func (e *experiment) runProgram(ctx context.Context, name string, program plan.F
 	ctx, cancel := e.host.Bounded(ctx)
 	defer cancel()
 	command := e.Command(ctx, program)
-	command.Stdin, command.Env = bytes.NewReader(state), append(command.Environ(), StateVariable+"="+string(state))
+	command.Stdin, command.Env = bytes.NewReader(state), append(command.Environ(), stateVariable+"="+string(state))
 	// A child that it leaves running must not keep us waiting on its output.
 	command.Stdout, command.Stderr, command.WaitDelay = nil, nil, 2*time.Second
 	output, err := command.CombinedOutput()
@@ -132,7 +132,7 @@ func withState(declared *decide.Step, state []byte) *decide.Step {
 		pod = manifest.Map(step.Manifest.Content, "spec")
 	}
 	// The kubelet would expand $(NAME), and turns $$ into $.
-	variable := map[string]any{"name": StateVariable, "value": strings.ReplaceAll(string(state), "$", "$$")}
+	variable := map[string]any{"name": stateVariable, "value": strings.ReplaceAll(string(state), "$", "$$")}
 	for _, container := range slices.Concat(manifest.Maps(pod, "initContainers"), manifest.Maps(pod, "containers")) {
 		others, _ := container["env"].([]any)
 		container["env"] = append([]any{variable}, others...)

@@ -50,10 +50,10 @@ func (e *experiment) connect(ctx context.Context) (func(context.Context, time.Du
 			return client.Value(ctx, query)
 		}
 	}
+	if e.Intent != decide.Start {
+		return measure, nil
+	}
 	for _, objective := range e.Queries() {
-		if e.Intent != decide.Start {
-			break
-		}
 		if _, err := measure(ctx, 0)(objective.Query, canary.CandidateTrack); err != nil && !errors.Is(err, prometheus.ErrNoValue) {
 			return nil, fmt.Errorf("the canary was not started, since %q cannot be measured: %w", objective.Name, err)
 		}

@@ -122,7 +122,7 @@ func (r *round) answerOne(ctx context.Context, question state.Question) (err err
 		}
 	case state.DryRunOf:
 		s := r.StepOf(q.Object)
-		return r.dryRun(ctx, q, state.Address{Cluster: s.Cluster, Ref: s.Ref}, func(ctx context.Context) (any, error) {
+		return r.dryRun(ctx, q, s.Address(), func(ctx context.Context) (any, error) {
 			write := r.Write(s)
 			if write.DryRun = true; s.Deletes.Before {
 				return nil, write.DryRunAnew(ctx)
@@ -158,7 +158,7 @@ func (r *round) answerOne(ctx context.Context, question state.Question) (err err
 // dryRun gives up on a whole collection once a webhook is down for one of its objects, since each might wait for that again.
 func (r *round) dryRun(ctx context.Context, question state.Question, at state.Address, try func(context.Context) (any, error)) error {
 	r.mutex.Lock()
-	in := state.Collection{Cluster: at.Cluster, Resource: at.Ref.Resource, Namespace: at.Ref.Namespace}
+	in := at.Collection()
 	shared, started := r.dryRuns[in]
 	if !started {
 		shared.Context, shared.cancel = context.WithCancelCause(ctx)
@@ -194,7 +194,7 @@ type batched struct {
 }
 
 func (b batches) add(question state.Question, at state.Address) {
-	in := state.Collection{Cluster: at.Cluster, Resource: at.Ref.Resource, Namespace: at.Ref.Namespace}
+	in := at.Collection()
 	b[in] = append(b[in], batched{at, question})
 }
 

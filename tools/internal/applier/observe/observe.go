@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -93,21 +94,6 @@ func askIn[T any](ctx context.Context, d *Decision, world *state.World, conclude
 	}
 }
 
-// Live returns the objects of some steps. It reads, in bulk, those that the decision did not.
-func (d *Decision) Live(ctx context.Context, steps []*decide.Step) (map[*decide.Step]*manifest.Object, error) {
-	return Ask(ctx, d, func(in *state.Inquiry) map[*decide.Step]*manifest.Object {
-		found := map[*decide.Step]*manifest.Object{}
-		for _, s := range steps {
-			if found[s] = s.Live; s.Live == nil && (s.Served || s.Meta != nil) {
-				var err error
-				found[s], err = in.Object(s.Cluster, s.Ref)
-				in.Fail(s.Explain(err))
-			}
-		}
-		return found
-	})
-}
-
 // Store returns the records beside an owner's, as last read or written.
 func (d *Decision) Store(ctx context.Context, owner *decide.Owner) (*store.Store, error) {
 	return d.Target.Store(ctx, d.Target.ClientOf(owner.Cluster), owner.Namespace)
@@ -127,8 +113,12 @@ func (d *Decision) IsCurrent(ctx context.Context) (bool, error) {
 			return false, nil //nolint:nilerr // The next decision reports a damaged record.
 		}
 	}
-	frozen, err := d.isNewlyFrozen(ctx)
-	return !frozen, err
+	// A freeze may have come to a namespace that the run changes.
+	return Ask(ctx, d, func(in *state.Inquiry) bool {
+		return !slices.ContainsFunc(d.Sites, func(site decide.Site) bool {
+			return site.Changed && site.Freeze == nil && site.Look(in).InForce(in.Now)
+		})
+	})
 }
 
 // Send makes the write of a step.

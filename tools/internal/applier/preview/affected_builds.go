@@ -5,7 +5,6 @@ import (
 
 	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/applier/load"
-	"rules_k8s_stack/tools/internal/object/diff"
 	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/spec/graph"
 )
@@ -68,10 +67,7 @@ func (s stack) summary() StackHash {
 		}
 		for _, object := range part.Objects {
 			// An object that cannot be normalized is hashed as it is, and refused by the apply.
-			if normalized, err := diff.Normalize(object); err == nil {
-				object = normalized
-			}
-			hashes = append(hashes, manifest.Hash([]any{placeOf(part), object.Content}))
+			hashes = append(hashes, manifest.Hash([]any{placeOf(part), normalized(&object).Content}))
 		}
 	}
 	slices.Sort(hashes)

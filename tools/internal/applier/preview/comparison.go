@@ -52,6 +52,18 @@ func (d declaration) address() address {
 	return a
 }
 
+// isWrittenBy reports whether the target that has the declaration selects it, and writes it.
+func (d declaration) isWrittenBy(t *load.Target) bool {
+	return t.Mode(d.unit) == graph.Write && t.Selects(d.unit, d.object)
+}
+
+// outcome starts what a result says of the object.
+func (d declaration) outcome(action event.Action) event.Object {
+	outcome := event.NewObject(d.unit.Name(), d.object.APIVersion(), d.object.ID(), action)
+	outcome.Stack = d.unit.StackName()
+	return outcome
+}
+
 // declarations lists a target's objects stage by stage.
 func declarations(t *load.Target) (all []declaration) {
 	for _, stage := range t.Stages {
@@ -75,7 +87,7 @@ func (c Comparison) Apply(result *event.Result) error {
 	declared, told := map[address]bool{}, map[address]bool{}
 	for _, d := range declarations(c.Target) {
 		declared[d.address()] = true
-		if !told[d.address()] && c.Target.Mode(d.unit) == graph.Write && c.Target.Selects(d.unit, d.object) {
+		if !told[d.address()] && d.isWrittenBy(c.Target) {
 			told[d.address()] = true
 			result.Objects = append(result.Objects, c.outcome(d.unit, before[d.address()], &d.object))
 		}
@@ -99,8 +111,7 @@ func (c Comparison) outcome(unit *graph.Node, before, after *manifest.Object) ev
 	} else if after == nil {
 		object, action = before, event.Pruned
 	}
-	outcome := event.NewObject(unit.Name(), object.APIVersion(), object.ID(), action)
-	outcome.Stack = unit.StackName()
+	outcome := declaration{unit, *object}.outcome(action)
 	before, after = normalized(before), normalized(after)
 	if action == event.Configured && reflect.DeepEqual(before.Content, after.Content) {
 		outcome.Action = event.Unchanged
@@ -129,8 +140,7 @@ func normalized(object *manifest.Object) *manifest.Object {
 }
 
 func (c Comparison) removal(d declaration) (_ event.Object, selected bool) {
-	kept := event.NewObject(d.unit.Name(), d.object.APIVersion(), d.object.ID(), event.Skipped)
-	kept.Stack = d.unit.StackName()
+	kept := d.outcome(event.Skipped)
 	pruner, policy := c.pruner(d.unit), c.Policy
 	if remover := c.remover(d.unit); remover != nil {
 		pruner, policy = remover, policy.Retiring()

@@ -28,7 +28,7 @@ func (e Environments) Apply(result *event.Result) error {
 	pairs := pairUp(deployed(e.Base, false), deployed(e.Target, e.Narrowed))
 	moves := newMoves(pairs)
 	for _, p := range pairs {
-		if e.Narrowed && !e.selects(p.target) {
+		if e.Narrowed && (p.target == nil || !p.target.isWrittenBy(e.Target)) {
 			continue
 		}
 		var before, after *manifest.Object
@@ -45,8 +45,8 @@ func (e Environments) Apply(result *event.Result) error {
 				action = event.Unchanged
 			}
 		}
-		outcome := event.NewObject(shown.unit.Name(), shown.object.APIVersion(), shown.object.ID(), action)
-		if outcome.Stack = shown.unit.StackName(); e.Diffs && action.Changes() {
+		outcome := shown.outcome(action)
+		if e.Diffs && action.Changes() {
 			var err error
 			from, to := title(result.BaseEnvironment, p.base), title(result.Environment, p.target)
 			if outcome.Detail, err = diff.Titled(secrets, from, to, before, after); err != nil {
@@ -56,10 +56,6 @@ func (e Environments) Apply(result *event.Result) error {
 		result.Objects = append(result.Objects, outcome)
 	}
 	return result.Failure()
-}
-
-func (e Environments) selects(d *declaration) bool {
-	return d != nil && e.Target.Mode(d.unit) == graph.Write && e.Target.Selects(d.unit, d.object)
 }
 
 func title(environment string, d *declaration) string {

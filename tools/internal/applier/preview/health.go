@@ -29,7 +29,8 @@ type Survey struct {
 	lives map[*decide.Step]*manifest.Object
 	// unread names, for each stage, what the user may not read and could be unready.
 	unread map[*graph.Stage][]string
-	// entries is empty unless the target comes from the records.
+	// source is nil, and entries empty, unless the target comes from the records.
+	source  *load.Live
 	entries map[*decide.Step]state.Entry
 }
 
@@ -59,18 +60,17 @@ func NewSurvey(ctx context.Context, t *load.Target, reporter event.Reporter) (*S
 	if len(hidden) > 0 && reporter != nil {
 		reporter.Warn("left out, since you may not read them: %s", decide.ListSome(hidden, 3))
 	}
-	v.findEntries()
+	if source, recorded := t.Source.(load.Live); recorded {
+		v.source = &source
+		v.findEntries()
+	}
 	v.findUnread()
 	return v, nil
 }
 
 func (v *Survey) findEntries() {
-	source, recorded := v.Target.Source.(load.Live)
 	for _, s := range v.steps {
-		if !recorded {
-			return
-		}
-		entries := source.Record(s.Unit).Objects
+		entries := v.source.Record(s.Unit).Objects
 		if i, found := slices.BinarySearchFunc(entries, s.ID, state.Entry.Compare); found {
 			v.entries[s] = entries[i]
 		}
@@ -169,30 +169,28 @@ func (v *Survey) Health(ctx context.Context, settle time.Duration, result *event
 
 // owners returns a stage's units with their records, if those are known.
 func (v *Survey) owners(stage *decide.Stage) (owners []*decide.Owner) {
-	if source, recorded := v.Target.Source.(load.Live); recorded {
+	if v.source != nil {
 		for _, unit := range stage.Units {
-			owners = append(owners, &decide.Owner{ID: unit.ID, Node: unit, Settings: unit, Record: source.Record(unit)})
+			owners = append(owners, &decide.Owner{ID: unit.ID, Node: unit, Settings: unit, Record: v.source.Record(unit)})
 		}
 	}
 	return owners
 }
 
 func (v *Survey) isOnTrial(unit *graph.Node) bool {
-	source, recorded := v.Target.Source.(load.Live)
-	return recorded && slices.ContainsFunc(v.Nodes, func(node *graph.Node) bool {
-		return source.Record(node).Experiment != nil && graph.Reach(graph.Own, node)[unit]
+	return v.source != nil && slices.ContainsFunc(v.Nodes, func(node *graph.Node) bool {
+		return v.source.Record(node).Experiment != nil && graph.Reach(graph.Own, node)[unit]
 	})
 }
 
 // tellOfRecords adds what no object shows: holds, canaries, and how the target's last run ended.
 func (v *Survey) tellOfRecords(result *event.Result) {
-	source, recorded := v.Target.Source.(load.Live)
-	if !recorded {
+	if v.source == nil {
 		return
 	}
 	now := v.Target.Client(v.Root).Now()
 	for _, node := range v.Nodes {
-		record := source.Record(node)
+		record := v.source.Record(node)
 		if v.Mode(node) == graph.Ignore {
 			continue
 		}
@@ -202,31 +200,31 @@ func (v *Survey) tellOfRecords(result *event.Result) {
 		}
 		result.Experiments = append(result.Experiments, storedExperiment(node.Name(), record)...)
 	}
-	if freeze := source.Records().Freeze; freeze.InForce(now) {
+	if freeze := v.source.Records().Freeze; freeze.InForce(now) {
 		result.Freezes = append(result.Freezes, event.NewFreeze(v.Root.Destination.Namespace, freeze))
 	}
-	if result.Withheld = v.withheld(source); len(result.Withheld) > 0 {
+	if result.Withheld = v.withheld(); len(result.Withheld) > 0 {
 		v.Reporter.Warn("a hold kept the last release from deploying %s", decide.ListSome(result.Withheld, 3))
 	}
-	if last := source.Record(v.Root).History.Latest(); last != nil && last.Outcome != state.Succeeded {
+	if last := v.source.Record(v.Root).History.Latest(); last != nil && last.Outcome != state.Succeeded {
 		v.Reporter.Warn("the last run of %s, revision %d by %s, is recorded as %s", v.Root.Name(), last.Number, last.Who, last.Outcome)
 	}
 }
 
 // withheld names the units that some target's last run left waiting for a hold, and that no run has changed since.
-func (v *Survey) withheld(source load.Live) (names []string) {
+func (v *Survey) withheld() (names []string) {
 	byName := map[string]*graph.Node{}
 	for _, node := range v.Nodes {
 		byName[node.Name()] = node
 	}
-	for _, record := range source.Records().All {
+	for _, record := range v.source.Records().All {
 		last := cmp.Or(record.History.Latest(), &state.Revision{})
 		for _, name := range last.Withheld {
 			// One that is new has no record yet.
 			waits := record.ID == v.Root.ID && v.Whole(v.Root)
 			if node := byName[name]; node != nil {
 				waits = v.Mode(node) != graph.Ignore &&
-					!slices.ContainsFunc(source.Record(node).ChangedBy, func(run state.Run) bool { return run.After(*last) })
+					!slices.ContainsFunc(v.source.Record(node).ChangedBy, func(run state.Run) bool { return run.After(*last) })
 			}
 			if waits && !slices.Contains(names, name) {
 				names = append(names, name)

@@ -92,7 +92,7 @@ type planner struct {
 
 func (p planner) objects(server string) []PlannedObject {
 	objects := []PlannedObject{}
-	for _, s := range slices.Concat(p.d.Steps, p.d.Hooks, p.d.Removals) {
+	for _, s := range p.d.AllSteps() {
 		object := PlannedObject{ID: s.ID}
 		switch {
 		case s.Cluster.Server != server || s.Action == decide.Wait || s.Action == decide.Spare || s.Action == decide.Forget:

@@ -47,6 +47,11 @@ func (d *Desired) ClusterAt(server string) *Cluster {
 	return nil
 }
 
+// Declares reports whether any unit declares an object, selected or not.
+func (d *Desired) Declares(cluster *Cluster, id manifest.ID) bool {
+	return len(d.Declarers[cluster.Key(id)]) > 0
+}
+
 // Cluster is one way to an API server. Several may lead to the same.
 type Cluster struct {
 	Route graph.Cluster
@@ -65,6 +70,9 @@ func (c *Cluster) Ref(id manifest.ID) api.Ref {
 	resource, _ := c.Kinds.AnyResource(id.GroupKind())
 	return resource.At(id)
 }
+
+// Key identifies an object of the cluster.
+func (c *Cluster) Key(id manifest.ID) ObjectKey { return ObjectKey{c.Server, id} }
 
 // ObjectKey identifies an object among those of all clusters.
 type ObjectKey struct {
@@ -96,7 +104,10 @@ type Object struct {
 }
 
 // Key identifies the object.
-func (o *Object) Key() ObjectKey { return ObjectKey{o.Cluster.Server, o.ID} }
+func (o *Object) Key() ObjectKey { return o.Cluster.Key(o.ID) }
+
+// Address is where to look for the object.
+func (o *Object) Address() Address { return Address{Cluster: o.Cluster, Ref: o.Ref} }
 
 // HasEndpoint reports whether there is a URL at which to ask for the object.
 func (o *Object) HasEndpoint() bool { return o.Ref.Resource.Resource != "" }

@@ -220,9 +220,7 @@ func NextOrder(serverTime time.Time, read []*Record) int64 {
 
 // After reports whether a run came after a revision. Those with no order are the oldest, and
 // have only their times.
-func (r Run) After(revision Revision) bool {
-	return cmp.Or(cmp.Compare(r.Order, revision.Order), r.At.Compare(revision.At)) > 0
-}
+func (r Run) After(revision Revision) bool { return r.Compare(revision.RunOf(r.Target)) > 0 }
 
 // maxRuns bounds the targets that a record remembers.
 const maxRuns = 16

@@ -3,6 +3,7 @@
 package state
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -132,6 +133,17 @@ func (e *Entry) IsLive(live *manifest.Object, declared manifest.Object) bool {
 // called several times, each time on a fresh copy, with only ID set if there was none.
 type Edit func(*Record) (keep bool)
 
+// Name is the record's label as people write it.
+func (r *Record) Name() string { return plan.ShortLabel(cmp.Or(r.Label, r.CurrentID())) }
+
+// Children returns a group's members and dependencies, in a new slice.
+func (r *Record) Children() []Ref { return slices.Concat(r.Members, r.Deps) }
+
+// HasChild reports whether a link is among them.
+func (r *Record) HasChild(ref Ref) bool {
+	return slices.Contains(r.Members, ref) || slices.Contains(r.Deps, ref)
+}
+
 // Finished reports whether the last deploy ran to its end.
 func (r *Record) Finished() bool {
 	return r.HooksOwed == "" && !slices.ContainsFunc(r.Objects, func(entry Entry) bool { return entry.State == Pending })
@@ -139,7 +151,7 @@ func (r *Record) Finished() bool {
 
 // Has reports whether there is an entry for an object. Put keeps them sorted.
 func (r *Record) Has(id manifest.ID) bool {
-	_, found := slices.BinarySearchFunc(r.Objects, id, func(entry Entry, id manifest.ID) int { return entry.Compare(id) })
+	_, found := slices.BinarySearchFunc(r.Objects, id, Entry.Compare)
 	return found
 }
 
@@ -169,4 +181,9 @@ func Link(refs []Ref, more ...Ref) []Ref {
 // Unlink returns refs without some.
 func Unlink(refs []Ref, gone ...Ref) []Ref {
 	return slices.DeleteFunc(slices.Clone(refs), func(ref Ref) bool { return slices.Contains(gone, ref) })
+}
+
+// Union returns the strings of some lists, sorted, and each once.
+func Union(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"slices"
 
 	"rules_k8s_stack/tools/internal/spec/plan"
@@ -54,8 +53,8 @@ func withVersion(moments []Moment, record *Record, version Version, history Hist
 		at, moments = len(moments), append(moments, Moment{version.Target, revision})
 	}
 	if moment := &moments[at]; record.Kind == plan.Unit {
-		moment.Units = append(moment.Units, plan.ShortLabel(cmp.Or(record.Label, record.CurrentID())))
-		moment.Images = slices.Compact(slices.Sorted(slices.Values(slices.Concat(moment.Images, version.Images))))
+		moment.Units = append(moment.Units, record.Name())
+		moment.Images = Union(moment.Images, version.Images)
 	}
 	return moments
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-
-	"rules_k8s_stack/tools/internal/spec/plan"
 )
 
 // Version is a run that changed a unit or a group, through whichever target. Only a good one can be returned to.
@@ -163,7 +161,7 @@ func (t Targets) VersionsOf(record *Record, namespace string) (versions Versions
 	if len(record.Versions) > 0 {
 		return record.Versions
 	}
-	name := plan.ShortLabel(cmp.Or(record.Label, record.CurrentID()))
+	name := record.Name()
 	for _, last := range record.ChangedBy {
 		listed, owed := false, false
 		for _, revision := range t.history(last.Target) {

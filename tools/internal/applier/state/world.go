@@ -62,12 +62,24 @@ type ProtectionOf struct {
 	Namespace string
 }
 
+// FreezeOf asks for Records.Freeze alone, which takes fewer rights.
+type FreezeOf struct {
+	yields[*Freeze]
+	Cluster   *Cluster
+	Namespace string
+}
+
 // Address is where to look for one object.
 type Address struct {
 	Cluster *Cluster
 	Ref     api.Ref
 	// Labelled allows missing an object that lacks our label, which saves a request.
 	Labelled bool
+}
+
+// Collection returns the one that a request for the object could list.
+func (a Address) Collection() Collection {
+	return Collection{a.Cluster, a.Ref.Resource, a.Ref.Namespace}
 }
 
 // MetadataAt asks for an object's metadata, which is nil if there is no such object.
@@ -182,7 +194,7 @@ func (in *Inquiry) Metadata(cluster *Cluster, ref api.Ref) (*metav1.ObjectMeta, 
 
 // MetadataAt asks for an object's, unless a listing tells.
 func (in *Inquiry) MetadataAt(at Address) (*metav1.ObjectMeta, error) {
-	listing := in.Listings[Collection{at.Cluster, at.Ref.Resource, at.Ref.Namespace}]
+	listing := in.Listings[at.Collection()]
 	if meta, known := listing.ByName[at.Ref.Name]; known || (listing.Whole && at.Labelled) {
 		return meta, nil
 	}
