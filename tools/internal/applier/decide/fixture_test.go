@@ -67,6 +67,8 @@ type fixture struct {
 	units       map[string][]manifest.Object
 	environment *plan.Environment
 	policy      decide.Policy
+	// images are those of app.
+	images []plan.Image
 	// reshape, if set, edits the declaration of shop.
 	reshape func(shop *plan.Node)
 
@@ -128,6 +130,9 @@ func (f *fixture) desired() *state.Desired {
 	}}, graph.Options{Overrides: plan.Overrides{Destination: plan.Destination{Namespace: home}}}))
 	for _, node := range g.Nodes {
 		node.Environment, node.Away, node.Rendered = f.environment, f.away, &plan.Rendered{}
+		if node.ID == "app" {
+			node.Rendered.Images = f.images
+		}
 		for _, object := range f.units[node.ID] {
 			node.Rendered.Objects = append(node.Rendered.Objects, object.Clone())
 		}

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -51,8 +52,14 @@ func (d *decision) findImages() {
 	}
 	d.Images = Images(d.Graph, d.Selected, before, after)
 	written := map[*graph.Node]bool{}
-	for _, s := range where(d.Steps, func(s *Step) bool { return s.Writes() || s.Action == Run }) {
+	for _, s := range slices.Concat(where(d.Steps, (*Step).Writes), d.Hooks) {
 		written[s.Unit] = true
+	}
+	// A canary's actions and exports are no steps.
+	for _, o := range where(d.Owners, func(o *Owner) bool { return o.Trial.busy() }) {
+		for _, member := range o.Node.Members {
+			written[member] = true
+		}
 	}
 	for i, image := range d.Images {
 		d.Images[i].Idle = !written[image.Unit]
