@@ -116,6 +116,9 @@ func (r *run) carryOut(ctx context.Context, stop context.CancelCauseFunc) error 
 	}
 
 	if r.again {
+		if r.Revises {
+			_, _ = revision.capture() // It reads the change set and the renders, which the next decision replaces.
+		}
 		r.showNotes()
 		return recording
 	}
