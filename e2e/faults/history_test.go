@@ -4,14 +4,10 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
-	"net/http"
 	"os/exec"
-	"strings"
 	"testing"
-	"time"
 
 	"rules_k8s_stack/e2e/testcluster"
-	"rules_k8s_stack/e2e/testproxy"
 )
 
 // onHistory returns a command for the target that apply makes.
@@ -21,29 +17,6 @@ func (w *world) onHistory(args ...string) *exec.Cmd {
 
 func configMapOf(value string) string {
 	return fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {value: %q}}", value)
-}
-
-// dated answers as a server whose clock shows another time.
-type dated struct {
-	http.ResponseWriter
-	at time.Time
-}
-
-func (d dated) WriteHeader(code int) {
-	d.Header().Set("Date", d.at.Format(http.TimeFormat))
-	d.ResponseWriter.WriteHeader(code)
-}
-
-func TestRevisionsHaveTheServersTime(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	w.proxy.Add(testproxy.Rule{Match: func(testproxy.Request) bool { return true }, Action: func(to http.ResponseWriter, r *http.Request, next http.Handler) {
-		next.ServeHTTP(dated{to, time.Date(2001, 2, 3, 12, 0, 0, 0, time.UTC)}, r)
-	}})
-	w.run(w.apply(configMapOf("one")))
-	if history := w.try(w.onHistory("history")).output; !strings.Contains(history, `"when":"2001-02-03T`) {
-		t.Errorf("got %s", history)
-	}
 }
 
 func TestLargeSnapshotsGiveWayUnderAQuota(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
+	"slices"
 
 	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/applier/store"
@@ -31,41 +31,29 @@ func namespaces(ctx context.Context, in *invocation) error {
 	if err != nil {
 		return err
 	}
-	if err := in.checkExpiredCount(ctx, home); err != nil {
+	all, err := store.ListPersonal(ctx, home.Client)
+	if err != nil {
 		return err
 	}
-	in.result.Namespaces, err = store.ListPersonal(ctx, home.Client, time.Now(), in.removeExpired && !in.isDryRun())
+	expired := slices.DeleteFunc(slices.Clone(all), func(found store.ListedNamespace) bool { return !found.Expired })
+	if in.removeExpired && in.maxPrune >= 0 && len(expired) > in.maxPrune {
+		return fmt.Errorf("this would delete %d namespaces, and --max-prune is %d, so nothing was changed; `%s` lists them",
+			len(expired), in.maxPrune, in.deploy.Command.For("namespaces"))
+	}
 	rows := [][]string{{"NAME", "OWNER", "LAST USED", "EXPIRES", "STATE"}}
-	for _, found := range in.result.Namespaces {
+	for _, found := range all {
+		if found.Expired && in.removeExpired && !in.isDryRun() && err == nil {
+			err = found.Remove(ctx, home.Client)
+		}
 		state := "active"
 		if found.Removed {
 			state = "removed"
 		} else if found.Expired {
 			state = "expired"
 		}
+		in.result.Namespaces = append(in.result.Namespaces, found.Namespace)
 		rows = append(rows, []string{found.Name, found.Owner, found.LastUsed, cmp.Or(found.Expires, "never"), state})
 	}
-	if err == nil || len(rows) > 1 {
-		in.printer.Table(rows)
-	}
-	return err
-}
-
-// checkExpiredCount applies --max-prune to --remove-expired.
-func (in *invocation) checkExpiredCount(ctx context.Context, home load.Home) error {
-	if !in.removeExpired || in.maxPrune < 0 {
-		return nil
-	}
-	all, err := store.ListPersonal(ctx, home.Client, time.Now(), false)
-	count := 0
-	for _, found := range all {
-		if found.Expired {
-			count++
-		}
-	}
-	if err == nil && count > in.maxPrune {
-		err = fmt.Errorf("this would delete %d namespaces, and --max-prune is %d, so nothing was changed; `%s` lists them",
-			count, in.maxPrune, in.deploy.Command.For("namespaces"))
-	}
+	in.printer.Table(rows)
 	return err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -41,7 +40,7 @@ func (r *run) usePersonalNamespaces(ctx context.Context) error {
 		created, err := store.PersonalNamespace{
 			Client: r.Target.ClientOf(owner.Cluster), Name: name, Labels: r.NamespaceLabels[name],
 			Owner: store.OwnerOf(owner.Node.Destination), TTL: owner.Node.Environment.TTL,
-		}.Use(ctx, time.Now())
+		}.Use(ctx)
 		if err != nil {
 			return owner.Node.Errorf("%w", err)
 		}

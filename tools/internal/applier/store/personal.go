@@ -92,10 +92,10 @@ func (n PersonalNamespace) Remove(ctx context.Context, live *metav1.ObjectMeta) 
 
 // Use creates the namespace, or extends its life. A namespace that was made by
 // other means is used as it is, and so never expires.
-func (n PersonalNamespace) Use(ctx context.Context, now time.Time) (created bool, err error) {
+func (n PersonalNamespace) Use(ctx context.Context) (created bool, err error) {
 	ref := n.Ref()
 	live, err := n.Client.Metadata(ctx, ref)
-	switch {
+	switch now := n.Client.Now(); { // That request has set the clock.
 	case apierrors.IsForbidden(err):
 		return false, nil // Rights within a namespace need not include reading it.
 	case err != nil:
@@ -162,32 +162,35 @@ func CreateNamespace(ctx context.Context, client *kube.Client, meta metav1.Objec
 	})
 }
 
-// ListPersonal returns the personal namespaces. With removeExpired it deletes those that
-// have expired, unless they are protected, frozen, or were used a moment ago.
-func ListPersonal(ctx context.Context, client *kube.Client, now time.Time, removeExpired bool) ([]event.Namespace, error) {
-	pages, err := kube.Pages(ctx, metav1.ListOptions{LabelSelector: personalLabel + "=true"}, client.Core.Namespaces().List)
+// ListedNamespace is a personal namespace as ListPersonal found it.
+type ListedNamespace struct {
+	event.Namespace
+	live *corev1.Namespace
+}
+
+// ListPersonal returns the personal namespaces. The server's clock says which have expired, since this machine's may be wrong.
+func ListPersonal(ctx context.Context, client *kube.Client) (found []ListedNamespace, _ error) {
+	all, _, err := kube.Items[*corev1.Namespace](ctx, client.Core.Namespaces(), metav1.ListOptions{LabelSelector: personalLabel + "=true"})
 	if err != nil {
 		return nil, fmt.Errorf("listing namespaces: %w", client.Explain(err))
 	}
-	var all []corev1.Namespace
-	for _, page := range pages {
-		all = append(all, page.Items...)
-	}
-	var found []event.Namespace
 	for _, live := range all {
 		used := lastUsed(&live.ObjectMeta)
 		entry := event.Namespace{Name: live.Name, Owner: live.Annotations[ownerKey], LastUsed: timestamp(used)}
 		if ttl, err := plan.ParseDuration(live.Labels[ttlLabel]); err == nil {
-			entry.Expires, entry.Expired = timestamp(used.Add(ttl)), now.After(used.Add(ttl))
+			entry.Expires, entry.Expired = timestamp(used.Add(ttl)), client.Now().After(used.Add(ttl))
 		}
-		if entry.Expired && removeExpired {
-			if entry.Removed, err = remove(ctx, client, &live); err != nil {
-				return found, fmt.Errorf("removing the namespace %q: %w", live.Name, client.Explain(err))
-			}
-		}
-		found = append(found, entry)
+		found = append(found, ListedNamespace{entry, live})
 	}
 	return found, nil
+}
+
+// Remove deletes the namespace, unless it is protected or frozen, or has been used since it was listed.
+func (n *ListedNamespace) Remove(ctx context.Context, client *kube.Client) (err error) {
+	if n.Removed, err = remove(ctx, client, n.live); err != nil {
+		return fmt.Errorf("removing the namespace %q: %w", n.Name, client.Explain(err))
+	}
+	return nil
 }
 
 func remove(ctx context.Context, client *kube.Client, live *corev1.Namespace) (bool, error) {

@@ -110,7 +110,7 @@ func (c cleaner) deleteObjects(ctx context.Context, namespace string, wait bool)
 
 // sweep removes the fixtures of tests that were killed together with their janitor.
 func (c cleaner) sweep(ctx context.Context) {
-	namespaces, err := store.ListPersonal(ctx, c.client, time.Now(), false)
+	namespaces, err := store.ListPersonal(ctx, c.client)
 	for _, namespace := range namespaces {
 		if namespace.Owner == owner && namespace.Expired && ctx.Err() == nil {
 			c.options.Reporter.Note("the namespace %q was abandoned by an earlier test", namespace.Name)

@@ -65,7 +65,7 @@ func (c *cluster) occupy(ctx context.Context, options execute.Options) (release 
 func create(ctx context.Context, namespace store.PersonalNamespace) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
 	defer cancel()
-	created, err := namespace.Use(ctx, time.Now())
+	created, err := namespace.Use(ctx)
 	if err == nil && !created {
 		err = errors.New("a k8s_test needs the rights to get, create, patch and delete namespaces")
 	}
@@ -81,7 +81,7 @@ func keepAlive(ctx context.Context, namespace store.PersonalNamespace) (stop fun
 	var renewing sync.WaitGroup
 	renewing.Go(func() {
 		for backoff.Sleep(ctx, heartbeat) == nil {
-			_, _ = namespace.Use(ctx, time.Now()) // There are several more tries before it expires.
+			_, _ = namespace.Use(ctx) // There are several more tries before it expires.
 		}
 	})
 	return func() {
