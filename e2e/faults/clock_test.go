@@ -63,3 +63,18 @@ func TestPersonalNamespacesLiveByTheServersTime(t *testing.T) {
 		t.Errorf("a namespace that was used three days ago: %s", result.output)
 	}
 }
+
+func TestHoldsAndFreezesLastByTheServersTime(t *testing.T) {
+	t.Parallel()
+	w := newWorldIn2001(t)
+	w.run(w.apply(configMapOf("one")))
+	w.run(w.apply(configMapOf("two")))
+	applier := testcluster.Binary(t, "applier")
+	for _, line := range []string{"rollback --id=plain --hold", "hold --id=plain", "freeze"} {
+		w.run(w.command(applier, append(strings.Fields(line), "--reason=incident", "--for=2d")...))
+		listed := w.try(w.command(applier, "list")).output
+		if ends := strings.Count(listed, `"until":`); ends == 0 || ends != strings.Count(listed, `"until":"2001-02-05T`) {
+			t.Errorf("after %s: %s", line, listed)
+		}
+	}
+}

@@ -24,13 +24,13 @@ func freeze(ctx context.Context, in *invocation) error {
 	if err != nil {
 		return err
 	}
-	return in.setFreeze(ctx, &state.Freeze{Who: terms.Who, Reason: terms.Reason, At: terms.At, Until: terms.Until})
+	return in.setFreeze(ctx, terms)
 }
 
 func unfreeze(ctx context.Context, in *invocation) error { return in.setFreeze(ctx, nil) }
 
 // setFreeze goes on past a namespace that fails: in an incident, most of a freeze is better than none.
-func (in *invocation) setFreeze(ctx context.Context, wanted *state.Freeze) error {
+func (in *invocation) setFreeze(ctx context.Context, terms *state.Hold) error {
 	if in.id != "" || len(in.files) > 0 || in.selection.Shallow || len(in.selection.Only) > 0 || in.selection.Selector != "" {
 		return fmt.Errorf("%s covers whole namespaces, so it takes no --id, -f, --only, --shallow or --selector; "+
 			"name one with -n, or `hold` single units", in.verb.name)
@@ -47,9 +47,9 @@ func (in *invocation) setFreeze(ctx context.Context, wanted *state.Freeze) error
 		return err
 	}
 	in.result.DryRun = in.isDryRun()
-	err = in.setFreezeOf(ctx, home, wanted)
+	err = in.setFreezeOf(ctx, home, terms)
 	for _, other := range others {
-		if failure := in.setFreezeOf(ctx, other, wanted); apierrors.IsNotFound(failure) {
+		if failure := in.setFreezeOf(ctx, other, terms); apierrors.IsNotFound(failure) {
 			in.printer.Warn("%s has no namespace %q yet, so that is not frozen", other.Client, other.Namespace)
 		} else {
 			err = errors.Join(err, failure)
@@ -58,11 +58,14 @@ func (in *invocation) setFreeze(ctx context.Context, wanted *state.Freeze) error
 	return err
 }
 
-func (in *invocation) setFreezeOf(ctx context.Context, home load.Home, wanted *state.Freeze) (err error) {
-	var old *state.Freeze
+func (in *invocation) setFreezeOf(ctx context.Context, home load.Home, terms *state.Hold) error {
+	old, err := store.FreezeOf(ctx, home.Client, home.Namespace) // This also sets the client's clock.
+	var wanted *state.Freeze
+	if terms = in.hold.byClockOf(home.Client, terms); terms != nil {
+		wanted = &state.Freeze{Who: terms.Who, Reason: terms.Reason, At: terms.At, Until: terms.Until}
+	}
 	is := "is"
 	if in.isDryRun() {
-		old, err = store.FreezeOf(ctx, home.Client, home.Namespace)
 		is, err = "would be", home.Client.Explain(err)
 	} else {
 		old, err = store.SetFreeze(ctx, home.Client, home.Namespace, wanted)

@@ -10,6 +10,7 @@ import (
 	"rules_k8s_stack/tools/internal/applier/execute"
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/applier/store"
+	"rules_k8s_stack/tools/internal/cluster/kube"
 	"rules_k8s_stack/tools/internal/spec/plan"
 )
 
@@ -56,6 +57,18 @@ func (f holdFlags) terms(what string) (*state.Hold, error) {
 	return wanted, nil
 }
 
+// byClockOf moves the terms to the clock of a server that has answered, since that clock ends them and this machine's may be wrong.
+func (f holdFlags) byClockOf(client *kube.Client, terms *state.Hold) *state.Hold {
+	if terms == nil {
+		return nil
+	}
+	moved, skew := *terms, time.Until(client.Now()).Round(time.Second)
+	if moved.At = moved.At.Add(skew); f.length != "" {
+		moved.Until = moved.Until.Add(skew)
+	}
+	return &moved
+}
+
 // wantedAfterRollback returns nil if the rollback is to hold nothing.
 func (f holdFlags) wantedAfterRollback() (*state.Hold, error) {
 	switch {
@@ -89,6 +102,6 @@ func (in *invocation) setHold(ctx context.Context, wanted *state.Hold) error {
 	if err != nil {
 		return err
 	}
-	in.deploy.Verb, in.deploy.Hold, in.deploy.WithDeps = decide.Hold, wanted, in.hold.withDeps
+	in.deploy.Verb, in.deploy.Hold, in.deploy.WithDeps = decide.Hold, in.hold.byClockOf(t.Client(t.Root), wanted), in.hold.withDeps
 	return execute.Run(ctx, t, in.deploy, &in.result)
 }

@@ -140,6 +140,7 @@ func (in *invocation) restore(
 		}
 		return nil
 	}
+	options.Hold = in.hold.byClockOf(t.Client(t.Root), options.Hold)
 	if caution := p.Caution(); caution != "" {
 		in.printer.Warn("%s", caution)
 	}
