@@ -8,7 +8,6 @@ import (
 	"rules_k8s_stack/tools/internal/applier/decide"
 	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/applier/execute"
-	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/spec/graph"
 )
@@ -37,7 +36,7 @@ func (in *invocation) applyAliases(ctx context.Context) error {
 	if source == nil {
 		return err
 	}
-	t, err := load.Load(ctx, source, load.Options{Access: in.access, Jobs: in.deploy.Jobs, Reporter: in.printer})
+	t, err := in.loadStored(ctx, source, graph.Selection{})
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func (in *invocation) baseEnvironment(base *bundle.Unpacked) (bundle.Environment
 	if in.bundle.environment != "" || len(base.Environments) == 1 || in.built == nil {
 		return base.Find(in.bundle.environment)
 	}
-	p, err := plan.Read[plan.Plan](in.built.Locate(in.built.Launch.Plan))
+	p, err := plan.Read[plan.Plan](in.built.PlanFile())
 	if err != nil {
 		return bundle.Environment{}, err
 	}
@@ -67,7 +67,7 @@ func (unwarned) Warn(string, ...any) {}
 
 // compareWithBase fills in the result as a diff against a cluster does.
 func (in *invocation) compareWithBase(ctx context.Context, diffs bool) error {
-	if in.plan != "" || in.savePlan != "" {
+	if in.savePlan != "" {
 		return errors.New("--save-plan needs a diff against the cluster, and --base compares with a bundle; drop one of the two")
 	}
 	base, err := in.loadBase(ctx)

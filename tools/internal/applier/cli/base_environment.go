@@ -34,8 +34,7 @@ func (in *invocation) compareEnvironments(ctx context.Context, diffs bool) error
 		baseName = "the base's " + name
 	}
 	in.result.Title, in.result.Environment, in.result.BaseEnvironment = t.Root.Name(), name, baseName
-	narrowed := in.selection.Shallow || in.selection.Selector != "" || len(in.selection.Only) > 0
-	return preview.Environments{Target: t, Base: base, Narrowed: narrowed, Diffs: diffs}.Apply(&in.result)
+	return preview.Environments{Target: t, Base: base, Narrowed: in.isNarrowed(), Diffs: diffs}.Apply(&in.result)
 }
 
 func environmentName(t *load.Target) string {

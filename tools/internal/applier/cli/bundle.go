@@ -65,7 +65,7 @@ func (in *invocation) takeBundleTarget() {
 
 func (in *invocation) bundleLocation() string {
 	if in.packed != nil {
-		return in.packed.Locate(in.packed.Launch.Plan)
+		return in.packed.PlanFile()
 	}
 	return in.bundle.location
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 
-	"rules_k8s_stack/tools/internal/applier/compat"
 	"rules_k8s_stack/tools/internal/spec/plan"
 )
 
@@ -16,11 +15,7 @@ func (in *invocation) finishCanary() error {
 	if in.deploy.Canary.Skip && in.deploy.Canary.Abort {
 		return errors.New("give --skip-canary or --abort-canary, not both")
 	}
-	for _, path := range []*string{&options.Prometheus.CAFile, &options.Prometheus.TokenFile} {
-		if *path != "" {
-			*path = userPath(*path)
-		}
-	}
+	options.Prometheus.CAFile, options.Prometheus.TokenFile = userPath(options.Prometheus.CAFile), userPath(options.Prometheus.TokenFile)
 	if in.canaryAction != "" {
 		options.Actions = []plan.Action{
 			{Events: []string{"start", "loop", "finish", "export"}, Program: &plan.File{Path: userPath(in.canaryAction)}},
@@ -31,7 +26,7 @@ func (in *invocation) finishCanary() error {
 		if program.Short == "" {
 			return exec.CommandContext(ctx, program.Path)
 		}
-		return compat.Runner{Files: in.built.Runfiles, Workspace: in.built.Launch.Workspace}.Command(ctx, program)
+		return in.built.Runner(nil, nil).Command(ctx, program)
 	}
 	return nil
 }

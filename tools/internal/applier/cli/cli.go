@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ import (
 	"rules_k8s_stack/tools/internal/applier/report"
 	"rules_k8s_stack/tools/internal/base/files"
 	"rules_k8s_stack/tools/internal/base/usage"
+	"rules_k8s_stack/tools/internal/spec/graph"
 )
 
 // Exit codes.
@@ -196,7 +198,7 @@ func (in *invocation) mayMean(v *verb, args []string) bool {
 	if in.built != nil {
 		args = append([]string{in.built.Launch.Verb, "resolve"}, args...)
 	}
-	return slices.ContainsFunc(args, func(word string) bool { return word == v.name || slices.Contains(v.aliases, word) })
+	return slices.ContainsFunc(args, v.isCalled)
 }
 
 func (in *invocation) command(ctx context.Context, v *verb, withFlags bool) *cobra.Command {
@@ -243,6 +245,11 @@ func (in *invocation) load(ctx context.Context, offline bool) (*load.Target, err
 	return t, in.validateSetValues(ctx, t)
 }
 
+// loadStored loads a source that comes from the cluster, and so has its own namespaces and values.
+func (in *invocation) loadStored(ctx context.Context, source load.Source, selection graph.Selection) (*load.Target, error) {
+	return load.Load(ctx, source, load.Options{Access: in.access, Selection: selection, Jobs: in.deploy.Jobs, Reporter: in.printer})
+}
+
 func (in *invocation) source(offline bool) (load.Source, error) {
 	switch {
 	case len(in.files) > 0 && in.built != nil:
@@ -251,11 +258,9 @@ func (in *invocation) source(offline bool) (load.Source, error) {
 		return nil, errors.New("-f needs --id NAME, under which the cluster records these objects")
 	case len(in.files) > 0 && (len(in.overrides.Set) > 0 || in.overrides.ImageChroot != ""):
 		return nil, errors.New("--set and --image-chroot need a Bazel target: plain manifests have no placeholders or images")
-	case len(in.files) > 0 && in.id == "":
-		return load.Files{ID: in.files[0], Paths: in.files, Stdin: in.streams.In}, nil
 	case len(in.files) > 0:
-		return load.Files{ID: in.id, Paths: in.files, Stdin: in.streams.In}, nil
-	case in.id != "" && in.verb.name == "delete" && (offline || in.selection.Selector != "" || len(in.selection.Only) > 0):
+		return load.Files{ID: cmp.Or(in.id, in.files[0]), Paths: in.files, Stdin: in.streams.In}, nil
+	case in.id != "" && in.verb.name == "delete" && (offline || in.selectsParts()):
 		return nil, errors.New("delete --id has no manifests to list or select from; drop --dry-run=client, --only and --selector, " +
 			"or add -f")
 	case in.id != "" && in.verb.byID:

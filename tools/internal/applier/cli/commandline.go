@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"net/url"
 	"os"
 	"os/exec"
@@ -23,10 +24,7 @@ var targetFlags = strings.Fields("filename id bundle env resolver images-from se
 
 // commandLine returns what the commands in this run's messages start from. It comes before a bundle is opened.
 func (in *invocation) commandLine() command.Line {
-	line, target := command.Line{Plain: []string{asTyped(in.program)}, Flags: in.givenFlags(targetFlags)}, in.built
-	if in.packed != nil {
-		target = in.packed
-	}
+	line, target := command.Line{Plain: []string{asTyped(in.program)}, Flags: in.givenFlags(targetFlags)}, cmp.Or(in.packed, in.built)
 	started := line.Plain
 	if target != nil {
 		line.Plain = []string{"bazel", "run", target.Launch.Rules + "//toolchains:applier", "--"}
@@ -47,7 +45,7 @@ func bazelRun(target *load.Built) []string {
 	words := []string{"bazel", "run", plan.ShortLabel(launch.Label)}
 	// A bundle is no plan, and has its environment in --env. Any other plan has been read once already.
 	if launch.Verb != bundleVerb {
-		if p, err := plan.Read[plan.Plan](target.Locate(launch.Plan)); err == nil {
+		if p, err := plan.Read[plan.Plan](target.PlanFile()); err == nil {
 			if launch.Verb != "" {
 				words[2] = plan.ShortLabel(p.Root)
 			}

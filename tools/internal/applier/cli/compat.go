@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"rules_k8s_stack/tools/internal/applier/compat"
-	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/applier/report"
 	"rules_k8s_stack/tools/internal/spec/plan"
 )
@@ -32,18 +31,17 @@ func (in *invocation) runCompat(ctx context.Context, args []string) (handled boo
 func (in *invocation) runSequence(ctx context.Context, args []string) error {
 	// The members print the results, whatever format the flags ask of them.
 	in.printer = report.New(ctx, in.streams, report.Options{})
-	sequence, err := plan.Read[plan.Sequence](in.built.Locate(in.built.Launch.Plan))
+	sequence, err := plan.Read[plan.Sequence](in.built.PlanFile())
 	if err != nil {
 		return err
 	}
-	isVerb := func(v verb) bool { return v.name == args[0] || slices.Contains(v.aliases, args[0]) }
+	isVerb := func(v verb) bool { return v.isCalled(args[0]) }
 	if sequence.Verb == "resolve" && len(args) > 0 && slices.ContainsFunc(verbs, isVerb) {
 		return fmt.Errorf("%s: the group has members that are only executables, so each verb is a target of its own, such as NAME.apply",
 			plan.ShortLabel(sequence.Label))
 	}
-	runner := compat.Runner{Files: in.built.Runfiles, Workspace: in.built.Launch.Workspace, Stdin: in.streams.In, Stderr: in.streams.Err}
 	in.verb = &verb{name: sequence.Verb}
-	in.differs, err = runner.Sequence(ctx, sequence, args, in.stdout)
+	in.differs, err = in.built.Runner(in.streams.In, in.streams.Err).Sequence(ctx, sequence, args, in.stdout)
 	return err
 }
 
@@ -58,7 +56,7 @@ func (in *invocation) forwardUnknown(root *cobra.Command, args []string) []strin
 		return args
 	}
 	// A plan that cannot be read is reported when the target is loaded.
-	p, err := plan.Read[plan.Plan](in.built.Locate(in.built.Launch.Plan))
+	p, err := plan.Read[plan.Plan](in.built.PlanFile())
 	if err != nil || !slices.ContainsFunc(p.Nodes, func(node plan.Node) bool { return node.Compat.RunsProgram }) {
 		return args
 	}
@@ -90,7 +88,7 @@ func (in *invocation) runVerb(ctx context.Context) error {
 	streams := in.streams
 	if in.namesOnly {
 		streams.Out = io.Discard
-		defer in.printNames()
+		defer report.Names(in.streams.Out, &in.result)
 	}
 	if in.deploy.ReturnsApplied {
 		streams.Out = streams.Err // Stdout is for the objects alone.
@@ -116,17 +114,4 @@ func (in *invocation) runVerb(ctx context.Context) error {
 		return err
 	}
 	return report.Objects(in.streams.Out, "yaml", in.result.Applied)
-}
-
-func (in *invocation) printNames() {
-	for _, object := range in.result.Objects {
-		if object.Action == event.Failed || object.Action == event.Skipped {
-			continue
-		}
-		kind := strings.ToLower(object.Kind)
-		if group, _, found := strings.Cut(object.APIVersion, "/"); found {
-			kind += "." + group
-		}
-		_, _ = io.WriteString(in.streams.Out, kind+"/"+object.Name+"\n")
-	}
 }

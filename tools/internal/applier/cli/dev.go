@@ -44,7 +44,7 @@ func develop(ctx context.Context, in *invocation) error {
 
 // watch runs the loop with builds of its own.
 func (in *invocation) watch(ctx context.Context, loop dev.Loop) error {
-	p, err := plan.Read[plan.Plan](in.built.Locate(in.built.Launch.Plan))
+	p, err := plan.Read[plan.Plan](in.built.PlanFile())
 	if err != nil {
 		return err
 	}

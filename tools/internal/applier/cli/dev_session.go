@@ -44,9 +44,7 @@ func newSession(ctx context.Context, in *invocation, wishes []forward.Wish) *ses
 				_ = in.printer.LogLine(line) // The exit code tells of a stdout that cannot be written.
 			}
 		}),
-		forwarder: forward.New(forward.Options{
-			Wishes: wishes, Command: in.forwardCommand, Trouble: func(err error) { in.printer.Trouble(err.Error()) },
-		}),
+		forwarder: in.newForwarder(wishes),
 	}
 	go s.forwardNewServices(ctx)
 	return s
@@ -155,7 +153,7 @@ func (s *session) admit(ctx context.Context, t *load.Target) error {
 		}
 	}
 	// If the records cannot be read, the deploy says so.
-	if records, err := t.Store(ctx, t.Client(t.Root), t.Root.Destination.Namespace); err == nil && records.Records().Protection.IsProtected() {
+	if records, err := t.Store(ctx, t.Client(t.Root), t.Root.Destination.Namespace); err == nil && records.Protection.IsProtected() {
 		return t.Root.Errorf("namespace %q is protected, %s", t.Root.Destination.Namespace, instead)
 	}
 	if len(s.destinations) == 0 {

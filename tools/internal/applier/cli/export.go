@@ -68,7 +68,7 @@ func (in *invocation) exportable(t *load.Target) ([]manifest.Object, error) {
 	t.WarnOfAssumptions()
 	selected := func(unit *graph.Node) []manifest.Object {
 		return slices.DeleteFunc(slices.Clone(unit.Objects), func(object manifest.Object) bool {
-			return t.Mode(unit) != graph.Write || !t.Selects(unit, object) || (in.deploy.NoHooks && hook.Is(object))
+			return !t.Writes(unit, object) || (in.deploy.NoHooks && hook.Is(object))
 		})
 	}
 	first := t.Root

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -97,7 +98,8 @@ func (f *flags) finish(set *pflag.FlagSet, v *verb, args []string) error {
 	if v.name == "apply" && f.bundle.base != "" && !f.affected.only {
 		return errors.New("for apply, --base goes with --affected; add that flag, or run `diff --base`")
 	}
-	if f.deploy.Author = store.Author(); f.maxPrune >= 0 {
+	f.deploy.Author = store.Author()
+	if f.maxPrune >= 0 {
 		f.deploy.MaxPrune = &f.maxPrune
 	}
 	if f.breakFreeze {
@@ -130,7 +132,7 @@ func (f *flags) finish(set *pflag.FlagSet, v *verb, args []string) error {
 		oneOf("output", f.output, v.formats()...),
 		oneOf("color", f.color, "auto", "always", "never"),
 		oneOf("dry-run", f.dryRun, "server", "client", "none", "true", "false"),
-		oneOf("prune", string(f.deploy.Prune), "true", "false", "all"),
+		oneOf("prune", cmp.Or(string(f.deploy.Prune), "true"), "true", "false", "all"),
 	)
 }
 
@@ -167,8 +169,13 @@ func (f *flags) parseSets() error {
 
 func (f *flags) isDryRun() bool { return f.dryRun != "none" && f.dryRun != "false" }
 
+// selectsParts reports whether --only or --selector is given, and isNarrowed whether one of those or --shallow is.
+func (f *flags) selectsParts() bool { return len(f.selection.Only) > 0 || f.selection.Selector != "" }
+
+func (f *flags) isNarrowed() bool { return f.selection.Shallow || f.selectsParts() }
+
 func oneOf(flag, value string, allowed ...string) error {
-	if (value == "" && flag == "prune") || slices.Contains(allowed, value) {
+	if slices.Contains(allowed, value) {
 		return nil
 	}
 	return fmt.Errorf("--%s=%s: use one of %s", flag, value, strings.Join(allowed, ", "))

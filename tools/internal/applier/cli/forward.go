@@ -28,11 +28,7 @@ func (in *invocation) keepForwarding(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	forwarder := forward.New(forward.Options{
-		Wishes:  wishes,
-		Trouble: func(err error) { in.printer.Trouble(err.Error()) },
-		Command: in.forwardCommand,
-	})
+	forwarder := in.newForwarder(wishes)
 	defer forwarder.Close()
 	opened, err := forwarder.Use(ctx, t)
 	switch {
@@ -56,6 +52,10 @@ func (in *invocation) keepForwarding(ctx context.Context) error {
 			return nil
 		}
 	}
+}
+
+func (in *invocation) newForwarder(wishes []forward.Wish) *forward.Forwarder {
+	return forward.New(forward.Options{Wishes: wishes, Command: in.forwardCommand, Trouble: in.printer.Trouble})
 }
 
 func describePorts(ports []forward.Port) (described []event.Port) {

@@ -31,15 +31,12 @@ func unfreeze(ctx context.Context, in *invocation) error { return in.setFreeze(c
 
 // setFreeze goes on past a namespace that fails: in an incident, most of a freeze is better than none.
 func (in *invocation) setFreeze(ctx context.Context, terms *state.Hold) error {
-	if in.id != "" || len(in.files) > 0 || in.selection.Shallow || len(in.selection.Only) > 0 || in.selection.Selector != "" {
+	if in.id != "" || len(in.files) > 0 || in.isNarrowed() {
 		return fmt.Errorf("%s covers whole namespaces, so it takes no --id, -f, --only, --shallow or --selector; "+
 			"name one with -n, or `hold` single units", in.verb.name)
 	}
-	home, err := in.home(ctx)
+	home, err := in.homeToChange(ctx)
 	if err != nil {
-		return err
-	}
-	if err := errors.Join(in.stayHome(home), home.CheckIdentity(ctx)); err != nil {
 		return err
 	}
 	others, err := home.Others()

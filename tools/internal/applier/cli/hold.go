@@ -95,7 +95,7 @@ func (in *invocation) setHold(ctx context.Context, wanted *state.Hold) error {
 	if in.isDryRun() {
 		return fmt.Errorf("%s has no dry run; `list` shows the holds", in.verb.name)
 	}
-	if in.hold.withDeps && (in.selection.Shallow || len(in.selection.Only) > 0 || in.selection.Selector != "") {
+	if in.hold.withDeps && in.isNarrowed() {
 		return errors.New("--with-deps covers the whole graph, so it takes no --shallow, --only or --selector")
 	}
 	t, err := in.connect(ctx)

@@ -51,7 +51,7 @@ func (in *invocation) updateImagesCommand(ctx context.Context) *cobra.Command {
 		if workspace == "" || in.built == nil || in.built.Launch.Verb != command.Name() {
 			return errors.New("start this with `bazel run NAME.update`, where NAME is a k8s_image_lock")
 		}
-		update, err := plan.Read[plan.ImageLockUpdate](in.built.Locate(in.built.Launch.Plan))
+		update, err := plan.Read[plan.ImageLockUpdate](in.built.PlanFile())
 		if err != nil {
 			return err
 		}

@@ -139,9 +139,7 @@ func (f *flags) finishKubectl(set *pflag.FlagSet, v *verb) error {
 			"to create it again in any case, run `delete` and then `apply`")
 	}
 	for _, path := range []*string{&f.access.CertificateAuthority, &f.access.ClientCertificate, &f.access.ClientKey} {
-		if *path != "" {
-			*path = userPath(*path)
-		}
+		*path = userPath(*path)
 	}
 	return f.finishOutput(v)
 }

@@ -32,7 +32,7 @@ func (in *invocation) lookAt(ctx context.Context) (*load.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t, err := load.Load(ctx, source, load.Options{Access: in.access, Selection: in.selection, Jobs: in.deploy.Jobs, Reporter: in.printer})
+	t, err := in.loadStored(ctx, source, in.selection)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +138,7 @@ func describe(ctx context.Context, in *invocation) error {
 		return err
 	}
 	// A comment folds each description away.
-	inFull := len(in.selection.Only) > 0 || in.selection.Selector != "" || in.output == "markdown"
+	inFull := in.selectsParts() || in.output == "markdown"
 	if err := survey.Describe(ctx, inFull, &in.result); err != nil {
 		return err
 	}

@@ -9,7 +9,6 @@ import (
 	"rules_k8s_stack/tools/internal/applier/execute"
 	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/object/manifest"
-	"rules_k8s_stack/tools/internal/spec/graph"
 )
 
 func show(ctx context.Context, in *invocation) error {
@@ -76,7 +75,7 @@ func (in *invocation) dryRunOffline(ctx context.Context, action event.Action) er
 	in.result.DryRun = true
 	for _, unit := range t.Units() {
 		for _, object := range unit.Objects {
-			if t.Mode(unit) == graph.Write && t.Selects(unit, object) {
+			if t.Writes(unit, object) {
 				in.result.Objects = append(in.result.Objects, event.NewObject(unit.Name(), object.APIVersion(), object.ID(), action))
 			}
 		}

@@ -10,7 +10,7 @@ import (
 // starts in the runfiles. A path that exists only there, as $(location) gives, stays.
 func userPath(path string) string {
 	directory := os.Getenv("BUILD_WORKING_DIRECTORY")
-	if directory == "" || path == "-" || filepath.IsAbs(path) {
+	if directory == "" || path == "" || path == "-" || filepath.IsAbs(path) {
 		return path
 	}
 	_, missingThere := os.Stat(filepath.Join(directory, path))
@@ -27,9 +27,7 @@ func anchorKubeconfigs() error {
 		return nil
 	}
 	for i, path := range paths {
-		if path != "" {
-			paths[i] = userPath(path)
-		}
+		paths[i] = userPath(path)
 	}
 	return os.Setenv("KUBECONFIG", strings.Join(paths, string(filepath.ListSeparator)))
 }

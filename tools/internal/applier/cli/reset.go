@@ -17,10 +17,7 @@ import (
 // reset removes the user's personal namespace. Its targets go first and in order, so that
 // operators see their resources off, and nothing cluster-scoped is left without a record.
 func reset(ctx context.Context, in *invocation) error {
-	home, err := in.home(ctx)
-	if err == nil {
-		err = home.CheckIdentity(ctx)
-	}
+	home, err := in.checkedHome(ctx)
 	if err != nil {
 		return err
 	}
@@ -41,7 +38,7 @@ func reset(ctx context.Context, in *invocation) error {
 			return err
 		}
 	}
-	if in.result.DryRun = in.isDryRun(); in.isDryRun() {
+	if in.result.DryRun = in.isDryRun(); in.result.DryRun {
 		in.printer.Note("would remove namespace %q of %s, with all that is in it", namespace.Name, namespace.Client)
 		return nil
 	}

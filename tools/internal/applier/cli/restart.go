@@ -39,7 +39,7 @@ func restart(ctx context.Context, in *invocation) error {
 // assumeProtection gives a target that is known only from its records the environment that protects them,
 // so that the run asks for confirmation. It deploys nothing, so it cannot bring another environment's manifests there.
 func assumeProtection(ctx context.Context, t *load.Target) error {
-	if _, recorded := t.Source.(load.Recorded); !recorded || t.Root.Environment != nil {
+	if !t.IsRecorded() || t.Root.Environment != nil {
 		return nil
 	}
 	records, err := t.Store(ctx, t.Client(t.Root), t.Root.Destination.Namespace)

@@ -119,7 +119,7 @@ func (in *invocation) restore(
 	ctx context.Context, p *load.Revision, selection graph.Selection, options execute.Options, result *event.Result,
 ) error {
 	selection.Keep, options.Verb = p.Restores, decide.Apply
-	t, err := load.Load(ctx, p, load.Options{Access: in.access, Selection: selection, Jobs: options.Jobs, Reporter: in.printer})
+	t, err := in.loadStored(ctx, p, selection)
 	if err != nil {
 		return err
 	}

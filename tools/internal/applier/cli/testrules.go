@@ -70,7 +70,7 @@ func (in *invocation) runFixture(ctx context.Context, args []string) error {
 	// At a timeout, both Bazel and its wrapper script send this. The second must not end the clean-up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM)
 
-	spec, err := plan.Read[plan.Fixture](in.built.Locate(in.built.Launch.Plan))
+	spec, err := plan.Read[plan.Fixture](in.built.PlanFile())
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (in *invocation) runJanitor(ctx context.Context, _ []string) error {
 }
 
 func (in *invocation) compareGolden(context.Context, []string) error {
-	test, err := plan.Read[plan.Golden](in.built.Locate(in.built.Launch.Plan))
+	test, err := plan.Read[plan.Golden](in.built.PlanFile())
 	if err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (in *invocation) compareGolden(context.Context, []string) error {
 }
 
 func (in *invocation) updateGolden(context.Context, []string) error {
-	test, err := plan.Read[plan.Golden](in.built.Locate(in.built.Launch.Plan))
+	test, err := plan.Read[plan.Golden](in.built.PlanFile())
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,11 +18,8 @@ type lifting struct {
 }
 
 func unprotect(ctx context.Context, in *invocation) error {
-	home, err := in.home(ctx)
+	home, err := in.homeToChange(ctx)
 	if err != nil {
-		return err
-	}
-	if err := errors.Join(in.stayHome(home), home.CheckIdentity(ctx)); err != nil {
 		return err
 	}
 	liftings, err := findMarks(ctx, home)

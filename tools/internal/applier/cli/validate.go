@@ -147,26 +147,22 @@ func (v *validation) run() (failures []validate.Failure, err error) {
 			err = errors.Join(err, validate.ReadyWhen(node.Name(), node.Declared.ReadyWhen))
 		}
 	}
-	references := crossref.Check(v.Units(), v.selected)
+	references := crossref.Check(v.Units(), v.Writes)
 	v.warnings = references.Warnings
 	return append(failures, references.Failures...), err
-}
-
-func (v *validation) selected(node *graph.Node, object manifest.Object) bool {
-	return v.Mode(node) == graph.Write && v.Selects(node, object)
 }
 
 func (v *validation) unit(node *graph.Node) (unit validate.Unit, err error) {
 	unit = validate.Unit{
 		Label: node.Name(), Objects: node.Objects, Release: v.release, Deferred: len(node.Rendered.Deferred) > 0,
 		Checks: func(object manifest.Object) bool {
-			return v.selected(node, object) && !node.Declared.SkipValidation && !validate.IsExempt(object)
+			return v.Writes(node, object) && !node.Declared.SkipValidation && !validate.IsExempt(object)
 		},
 	}
 	for _, object := range node.Objects {
 		if unit.Checks(object) {
 			v.checked++
-		} else if v.selected(node, object) {
+		} else if v.Writes(node, object) {
 			v.exempt++
 		}
 	}

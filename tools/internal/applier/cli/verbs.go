@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"rules_k8s_stack/tools/internal/applier/decide"
 )
@@ -33,6 +34,8 @@ type verb struct {
 }
 
 func (v *verb) formats() []string { return append([]string{"text", "json", "markdown"}, v.outputs...) }
+
+func (v *verb) isCalled(word string) bool { return word == v.name || slices.Contains(v.aliases, word) }
 
 const portArguments = "[SERVICE[:PORT][=LOCAL_PORT]]..."
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"strconv"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -26,9 +25,9 @@ import (
 type Options struct {
 	// Wishes are the parsed arguments. With none, every TCP port of the target's Services is forwarded.
 	Wishes []Wish
-	// Trouble, if set, hears of connections that failed, from any goroutine, with no repetitions or Secret values.
+	// Trouble hears of connections that failed, from any goroutine, with no repetitions or Secret values.
 	Trouble func(error)
-	// Command, if set, returns the command line that forwards some wishes, for a message.
+	// Command returns the command line that forwards some wishes, for a message.
 	Command func(wishes []Wish) string
 }
 
@@ -164,14 +163,7 @@ func (f *Forwarder) instead(port Port) string {
 			wishes = append(wishes, wish)
 		}
 	}
-	if f.options.Command != nil {
-		return f.options.Command(wishes)
-	}
-	words := []string{"forward"}
-	for _, wish := range wishes {
-		words = append(words, wish.String())
-	}
-	return strings.Join(words, " ")
+	return f.options.Command(wishes)
 }
 
 // Close frees the local ports and ends their connections. It waits for nothing.

@@ -112,7 +112,7 @@ func (f *Forwarder) tell(l *listener, fate string, cause error) {
 	defer l.mutex.Unlock()
 	maps.DeleteFunc(l.told, func(_ string, at time.Time) bool { return time.Since(at) > quietTime })
 	err := fmt.Errorf("a connection to %s %s: %w", l.Port, fate, cause)
-	if _, known := l.told[err.Error()]; !known && f.options.Trouble != nil {
+	if _, known := l.told[err.Error()]; !known {
 		l.told[err.Error()] = time.Now()
 		f.options.Trouble(secrets.Error(err))
 	}

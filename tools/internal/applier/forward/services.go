@@ -1,6 +1,7 @@
 package forward
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -47,11 +48,7 @@ func newSurvey(ctx context.Context, t *load.Target, wishes []Wish) (*survey, err
 		s.objects[state.ObjectKey{Server: server, ID: object.ID}] = true
 		s.operated[server] = s.operated[server] || !manifest.IsBuiltin(kind)
 		if kind == manifest.Service || !manifest.IsBuiltin(kind) {
-			namespace := object.ID.Namespace
-			if namespace == "" {
-				namespace = object.Unit.Destination.Namespace
-			}
-			s.clients[place{server, namespace}] = object.Client
+			s.clients[place{server, cmp.Or(object.ID.Namespace, object.Unit.Destination.Namespace)}] = object.Client
 		}
 	}
 	if home := t.Client(t.Root); len(wishes) > 0 { // That is where the aliases are.

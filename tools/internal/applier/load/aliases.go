@@ -14,8 +14,7 @@ import (
 // addAliases gives the graph of a personal environment with borrow_from the unit that holds them.
 func (t *Target) addAliases() {
 	// Records alone don't say which Services a target is about to declare.
-	_, recorded := t.Source.(Recorded)
-	if t.options.Aliases && !t.options.Offline && !recorded && t.Root.Borrows() {
+	if t.options.Aliases && !t.options.Offline && !t.IsRecorded() && t.Root.Borrows() {
 		t.AddAliases(t.Graph)
 	}
 }

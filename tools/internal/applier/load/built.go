@@ -7,10 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
 
+	"rules_k8s_stack/tools/internal/applier/compat"
 	"rules_k8s_stack/tools/internal/base/parallel"
 	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/spec/graph"
@@ -40,9 +42,17 @@ func FindBuilt(executable string) (*Built, error) {
 	return &Built{Runfiles: files, Launch: launch}, err
 }
 
+// PlanFile returns the path of what the target's rule has written for this program.
+func (b *Built) PlanFile() string { return b.Locate(b.Launch.Plan) }
+
+// Runner returns what starts the programs in the target's runfiles.
+func (b *Built) Runner(stdin io.Reader, stderr io.Writer) compat.Runner {
+	return compat.Runner{Files: b.Runfiles, Workspace: b.Launch.Workspace, Stdin: stdin, Stderr: stderr}
+}
+
 // Graph implements Source.
 func (b *Built) Graph(_ context.Context, options Options, building graph.Options) (*graph.Graph, error) {
-	p, err := plan.Read[plan.Plan](b.Locate(b.Launch.Plan))
+	p, err := plan.Read[plan.Plan](b.PlanFile())
 	if err != nil {
 		return nil, err
 	}

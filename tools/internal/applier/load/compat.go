@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 
-	"rules_k8s_stack/tools/internal/applier/compat"
 	"rules_k8s_stack/tools/internal/spec/graph"
 )
 
@@ -28,7 +27,7 @@ func (b *Built) Render(ctx context.Context, units []*graph.Node, again bool) err
 	if err := b.renderRecipes(ctx, slices.DeleteFunc(slices.Clone(units), runsProgram), again); err != nil {
 		return err
 	}
-	runner := compat.Runner{Files: b.Runfiles, Workspace: b.Launch.Workspace, Stderr: b.Resolving.Stderr}
+	runner := b.Runner(nil, b.Resolving.Stderr)
 	// One at a time, as rules_k8s ran them.
 	for _, unit := range units {
 		if runsProgram(unit) {

@@ -58,9 +58,7 @@ func (r records) writes(unit *graph.Node, object manifest.Object) bool {
 
 func (t *Target) readRecords(ctx context.Context) (records, error) {
 	units := slices.DeleteFunc(t.Units(), func(unit *graph.Node) bool {
-		return t.Mode(unit) != graph.Write || !slices.ContainsFunc(unit.Objects, func(object manifest.Object) bool {
-			return t.Selects(unit, object)
-		})
+		return !slices.ContainsFunc(unit.Objects, func(object manifest.Object) bool { return t.Writes(unit, object) })
 	})
 	stores := make([]*store.Store, len(units))
 	var group errgroup.Group

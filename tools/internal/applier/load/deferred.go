@@ -33,7 +33,7 @@ func (t *Target) Markers() error {
 				strings.Join(unit.Rendered.Deferred, ", ")))
 		}
 		for _, object := range unit.Objects {
-			if secretsource.LacksValues(object) && t.Mode(unit) == graph.Write && t.Selects(unit, object) {
+			if secretsource.LacksValues(object) && t.Writes(unit, object) {
 				problems = append(problems, unit.Errorf("%s gets its values at deploy time, so its manifest has none yet", object.ID()))
 			}
 		}

@@ -28,16 +28,13 @@ type Deployed struct {
 // its namespace, it returns only what may have pods and Services, and only if they bear its claim.
 func (t *Target) Deployed(ctx context.Context) ([]Deployed, error) {
 	all, err := t.inStages(func(stage *graph.Stage) ([]Deployed, error) {
-		if _, recorded := t.Source.(Recorded); recorded {
+		if t.IsRecorded() {
 			return t.recordedIn(ctx, stage)
 		}
 		return t.declaredIn(stage), nil
 	})
-	if err != nil {
-		return nil, err
-	}
-	if _, recorded := t.Source.(Recorded); !recorded {
-		return all, nil
+	if err != nil || !t.IsRecorded() {
+		return all, err
 	}
 	if t.options.Selection.Selector != "" {
 		return nil, errors.New("--selector needs the manifests, since records have no labels; with --id, select with --only")
@@ -83,7 +80,7 @@ func (t *Target) declaredIn(stage *graph.Stage) (ordered []Deployed) {
 	var units []*graph.Node
 	for _, unit := range stage.Units {
 		for i := range unit.Objects {
-			if object := t.named(unit, i, false); t.Mode(unit) == graph.Write && t.Selects(unit, object) && object.Name() != "" {
+			if object := t.named(unit, i, false); t.Writes(unit, object) && object.Name() != "" {
 				objects, units = append(objects, object), append(units, unit)
 			}
 		}

@@ -4,8 +4,6 @@ import (
 	"context"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"rules_k8s_stack/tools/internal/cluster/kube"
 	"rules_k8s_stack/tools/internal/object/api"
 	"rules_k8s_stack/tools/internal/spec/graph"
@@ -44,8 +42,7 @@ func (h Home) CheckIdentity(ctx context.Context) error {
 func checkIdentity(ctx context.Context, client *kube.Client, node *graph.Node) error {
 	wanted, found := strings.TrimSuffix(node.Environment.ClusterIdentity, "/"), client.URL
 	if !strings.Contains(wanted, "://") {
-		namespaces := api.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("namespaces")}
-		system, err := client.Metadata(ctx, api.Ref{Resource: namespaces, Name: "kube-system"})
+		system, err := client.Metadata(ctx, api.Ref{Resource: api.Namespaces, Name: "kube-system"})
 		if err != nil {
 			return node.Errorf("checking the cluster's identity: %w; "+
 				"without permission to get the namespace kube-system, set `cluster_identity` to the server's URL",

@@ -13,7 +13,7 @@ import (
 // followRenames gives each node the id under which its record is kept, and refuses
 // sources that still write a target by a name that it has given up.
 func (t *Target) followRenames(ctx context.Context) error {
-	if _, isRecorded := t.Source.(Recorded); isRecorded || !t.options.FollowRenames || t.options.Offline {
+	if t.IsRecorded() || !t.options.FollowRenames || t.options.Offline {
 		return nil
 	}
 	written := t.nodesWithRecords()

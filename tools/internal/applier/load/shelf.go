@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/runtime/schema"
-
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/applier/store"
 	"rules_k8s_stack/tools/internal/object/api"
@@ -48,9 +46,7 @@ func (h Home) shelf(ctx context.Context, records state.Records) Shelf {
 			return read[pointer]
 		},
 		Secret: func(id manifest.ID) *manifest.Object {
-			// The home's client has not discovered any kinds.
-			secrets := api.Resource{GroupVersionResource: schema.GroupVersionResource{Version: "v1", Resource: "secrets"}, Namespaced: true}
-			live, err := h.Client.Get(ctx, secrets.At(id))
+			live, err := h.Client.Get(ctx, api.Secrets.At(id))
 			if err != nil {
 				return nil // The decision reads it again, and overwrites no value that was not seen here.
 			}

@@ -248,6 +248,17 @@ func (t *Target) place() (err error) {
 // Client returns a node's cluster. It may be nil for a node that is not selected.
 func (t *Target) Client(node *graph.Node) *kube.Client { return t.clients[node.Cluster()] }
 
+// Writes reports whether an object of a unit is selected, and is not just checked for readiness.
+func (t *Target) Writes(unit *graph.Node, object manifest.Object) bool {
+	return t.Mode(unit) == graph.Write && t.Selects(unit, object)
+}
+
+// IsRecorded reports whether the target is known only from the cluster's records.
+func (t *Target) IsRecorded() bool {
+	_, is := t.Source.(Recorded)
+	return is
+}
+
 // Store returns a namespace's records, which are read once.
 func (t *Target) Store(ctx context.Context, client *kube.Client, namespace string) (*store.Store, error) {
 	key := storeKey{client.Server, namespace}
@@ -284,8 +295,4 @@ func (t *Target) Refresh(ctx context.Context) error {
 }
 
 // Objects returns the selected objects in apply order.
-func (t *Target) Objects() []manifest.Object {
-	return t.InOrder(t.Graph, func(unit *graph.Node, object manifest.Object) bool {
-		return t.Mode(unit) == graph.Write && t.Selects(unit, object)
-	})
-}
+func (t *Target) Objects() []manifest.Object { return t.InOrder(t.Graph, t.Writes) }

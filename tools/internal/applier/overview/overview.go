@@ -40,8 +40,9 @@ func (r Records) below(root placed) (all []placed, whole bool) {
 	for i := 0; i < len(all); i++ {
 		for _, ref := range slices.Concat(all[i].Members, all[i].Deps) {
 			_, read := r[ref.Namespace]
-			if whole = whole && read && ref.Server == ""; r.find(ref) != nil && !seen[r.find(ref)] {
-				seen[r.find(ref)], all = true, append(all, placed{r.find(ref), ref.Namespace})
+			whole = whole && read && ref.Server == ""
+			if found := r.find(ref); found != nil && !seen[found] {
+				seen[found], all = true, append(all, placed{found, ref.Namespace})
 			}
 		}
 	}

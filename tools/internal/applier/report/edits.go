@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"strings"
 
 	"rules_k8s_stack/tools/internal/object/diff"
@@ -22,10 +23,7 @@ func nameFields(fields []string, quote func(string) string) string {
 func describeEdits(edits []diff.Edit, quote func(string) string) string {
 	var parts []string
 	for _, edit := range edits {
-		part := nameFields(edit.Fields, quote) + " (by an unknown editor"
-		if edit.Manager != "" {
-			part = nameFields(edit.Fields, quote) + " (by " + quote(edit.Manager)
-		}
+		part := nameFields(edit.Fields, quote) + " (by " + cmp.Or(quote(edit.Manager), "an unknown editor")
 		if edit.Time != "" {
 			part += " at " + quote(edit.Time)
 		}

@@ -17,7 +17,7 @@ func (p *Printer) Freezes(result *event.Result) {
 			if p.options.JSON || p.comment != nil {
 				p.Note("%s", line)
 			} else {
-				_, _ = fmt.Fprintln(p.Out, oneLine(printable(line)))
+				_, _ = fmt.Fprintln(p.Out, oneLine(line))
 			}
 		}
 	}

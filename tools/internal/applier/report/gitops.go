@@ -13,7 +13,7 @@ func (p *Printer) Files(result *event.Result) {
 		suffix = " (dry run)"
 	}
 	for _, file := range result.Files {
-		if !p.options.JSON && (file.Action.Changes() || !isTerminal(p.Out)) {
+		if !p.options.JSON && (file.Action.Changes() || !p.outIsTerminal) {
 			_, _ = fmt.Fprintln(p.Out, printable(file.Name),
 				p.outStyle.paint(actionColors[file.Action], string(file.Action))+suffix)
 		}

@@ -40,8 +40,8 @@ func (p *Printer) Ports(ports []event.Port) error {
 }
 
 // Trouble is a warning that is printed though it has been before, for a verb that runs for hours.
-func (p *Printer) Trouble(text string) {
+func (p *Printer) Trouble(err error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.line(p.Err, p.errStyle.paint(yellow, "warning: ")+printable(text))
+	p.line(p.Err, p.errStyle.paint(yellow, "warning: ")+printable(err.Error()))
 }

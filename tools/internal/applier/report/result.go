@@ -148,7 +148,7 @@ func (p *Printer) Table(rows [][]string) {
 	table := tabwriter.NewWriter(p.Out, 0, 0, 2, ' ', 0)
 	for _, cells := range rows {
 		for i, cell := range cells {
-			cells[i] = fit(printable(cell), 0)
+			cells[i] = oneLine(cell)
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
@@ -266,4 +266,13 @@ func Objects(out io.Writer, format string, objects []manifest.Object) error {
 	}
 	_, err := io.WriteString(out, escape(text.String()))
 	return err
+}
+
+// Names prints the objects as kubectl's -o name does, but for those that failed or were skipped.
+func Names(out io.Writer, result *event.Result) {
+	for _, object := range result.Objects {
+		if object.Action != event.Failed && object.Action != event.Skipped {
+			_, _ = fmt.Fprintln(out, kubectlName(object))
+		}
+	}
 }

@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/cluster/kube"
@@ -52,6 +52,8 @@ func NewArchive(client *kube.Client, namespace string, target state.Ref) Archive
 func (s Archive) Target() state.Ref { return s.target }
 
 func (s Archive) key() string { return manifest.Hash(s.target)[:12] }
+
+func (s Archive) secrets() typedcorev1.SecretInterface { return s.client.Core.Secrets(s.namespace) }
 
 func (s Archive) name(digest string, piece int) string {
 	return fmt.Sprintf("k8s-stack-history-%s-%s-%d", s.key(), digest, piece)
@@ -117,15 +119,7 @@ func (s Archive) writePieces(ctx context.Context, digest string, data []byte, qu
 	for i, piece := range slices.Collect(slices.Chunk(data, pieceSize)) {
 		secret := s.newSecret(s.name(digest, i))
 		secret.Immutable, secret.Data = new(true), map[string][]byte{snapshotKey: piece}
-		group.Go(func() error {
-			return kube.Retry(ctx, func(ctx context.Context) error {
-				_, err := s.client.Core.Secrets(s.namespace).Create(ctx, secret, metav1.CreateOptions{FieldManager: api.FieldManager})
-				if apierrors.IsAlreadyExists(err) {
-					return nil
-				}
-				return err
-			})
-		})
+		group.Go(func() error { return createSecret(ctx, s.secrets(), secret) })
 	}
 	return group.Wait()
 }
@@ -153,7 +147,7 @@ func (s Archive) Read(ctx context.Context, pointer state.Snapshot) ([]state.Node
 func (s Archive) readPieces(ctx context.Context, pointer state.Snapshot) (data []byte, err error) {
 	for i := range min(pointer.Pieces, maxPieces) {
 		err := kube.Retry(ctx, func(ctx context.Context) error {
-			secret, err := s.client.Core.Secrets(s.namespace).Get(ctx, s.name(pointer.Digest, i), metav1.GetOptions{})
+			secret, err := s.secrets().Get(ctx, s.name(pointer.Digest, i), metav1.GetOptions{})
 			if err == nil {
 				data = append(data, secret.Data[snapshotKey]...)
 			}
@@ -176,8 +170,7 @@ func (s Archive) Sweep(ctx context.Context, keep []state.Snapshot) error {
 			})
 		}))
 	})
-	secrets := api.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespaced: true}
-	found, err := s.client.ListMetadata(ctx, secrets, s.namespace, historyLabel+"="+s.key())
+	found, err := s.client.ListMetadata(ctx, api.Secrets, s.namespace, historyLabel+"="+s.key())
 	if err != nil {
 		_ = group.Wait() // The first error is enough.
 		return s.explain("listing", err)
@@ -190,7 +183,7 @@ func (s Archive) Sweep(ctx context.Context, keep []state.Snapshot) error {
 	}
 	for name, meta := range found {
 		group.Go(func() error {
-			return s.client.Delete(ctx, secrets.At(manifest.ID{Namespace: s.namespace, Name: name}), meta)
+			return s.client.Delete(ctx, api.Secrets.At(manifest.ID{Namespace: s.namespace, Name: name}), meta)
 		})
 	}
 	return s.explain("trimming", group.Wait())
@@ -205,10 +198,9 @@ func (s Archive) Drop(ctx context.Context, pointers []state.Snapshot) error {
 			delete(snapshots, pointer.Digest)
 		}
 	}))
-	secrets := &Store{secrets: s.client.Core.Secrets(s.namespace)}
 	for _, pointer := range unpacked {
 		for i := 0; err == nil && i < min(pointer.Pieces, maxPieces); i++ {
-			err = secrets.remove(ctx, s.name(pointer.Digest, i))
+			err = deleteSecret(ctx, s.secrets(), s.name(pointer.Digest, i))
 		}
 	}
 	return s.explain("trimming", err)

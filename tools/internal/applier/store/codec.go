@@ -44,7 +44,7 @@ func decode(text []byte) (map[string]*state.Record, error) {
 	var content shardContent[*state.Record]
 	err := json.Unmarshal(text, &content)
 	if content.Version > Version {
-		return nil, &NewerError{content.Version}
+		return nil, &newerError{content.Version, Version}
 	}
 	if err != nil {
 		return nil, err
@@ -57,9 +57,9 @@ func decode(text []byte) (map[string]*state.Record, error) {
 	return records, nil
 }
 
-// NewerError reports records that a later release wrote.
-type NewerError struct{ Version int }
+// newerError reports a format that a later release wrote.
+type newerError struct{ found, known int }
 
-func (e *NewerError) Error() string {
-	return fmt.Sprintf("it has format version %d, and this release reads up to %d; upgrade rules_k8s_stack", e.Version, Version)
+func (e *newerError) Error() string {
+	return fmt.Sprintf("it has format version %d, and this release reads up to %d; upgrade rules_k8s_stack", e.found, e.known)
 }

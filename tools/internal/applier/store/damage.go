@@ -18,7 +18,7 @@ type damagedRecord struct {
 // salvage is decode, but sets the damaged records aside. It fails if it cannot tell one from the next.
 func salvage(text []byte) (map[string]*state.Record, []damagedRecord, error) {
 	records, err := decode(text)
-	if _, newer := errors.AsType[*NewerError](err); err == nil || newer {
+	if _, newer := errors.AsType[*newerError](err); err == nil || newer {
 		return records, nil, err
 	}
 	var content shardContent[json.RawMessage]

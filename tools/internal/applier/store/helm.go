@@ -73,7 +73,8 @@ func decodeHelmRevision(text string) (revision helmRevision, err error) {
 	if data, err = files.ExpandJSON(data, maxExpanded); err != nil {
 		return revision, err
 	}
-	return revision, json.Unmarshal(data, &revision)
+	err = json.Unmarshal(data, &revision)
+	return revision, err
 }
 
 var documentStart = regexp.MustCompile(`(?m)^---`)

@@ -19,9 +19,7 @@ const packLimit = 1000 << 10
 
 func (s Archive) packName() string { return "k8s-stack-history-" + s.key() }
 
-func (s Archive) pack() sharedSecret {
-	return sharedSecret{s.client.Core.Secrets(s.namespace), s.packName()}
-}
+func (s Archive) pack() sharedSecret { return sharedSecret{s.secrets(), s.packName()} }
 
 // packEdit turns an edit of the snapshots into one of the pack. An empty pack is deleted.
 func (s Archive) packEdit(edit func(snapshots map[string][]byte)) func(*corev1.Secret) *corev1.Secret {

@@ -33,8 +33,6 @@ const (
 	day = 24 * time.Hour
 )
 
-var namespaces = api.Resource{GroupVersionResource: corev1.SchemeGroupVersion.WithResource("namespaces")}
-
 // PersonalNamespace is a personal namespace as a run wants it.
 type PersonalNamespace struct {
 	Client     *kube.Client
@@ -77,7 +75,7 @@ func (n PersonalNamespace) Find(ctx context.Context) (*metav1.ObjectMeta, error)
 }
 
 // Ref returns the namespace's address.
-func (n PersonalNamespace) Ref() api.Ref { return api.Ref{Resource: namespaces, Name: n.Name} }
+func (n PersonalNamespace) Ref() api.Ref { return api.Ref{Resource: api.Namespaces, Name: n.Name} }
 
 // Remove starts the deletion of the namespace that Find returned.
 func (n PersonalNamespace) Remove(ctx context.Context, live *metav1.ObjectMeta) error {
@@ -204,7 +202,7 @@ func remove(ctx context.Context, client *kube.Client, live *corev1.Namespace) (b
 	if freeze, err := FreezeOf(ctx, client, live.Name); freeze.InForce(client.Now()) || (err != nil && !apierrors.IsForbidden(err)) {
 		return false, err
 	}
-	err := client.Delete(ctx, api.Ref{Resource: namespaces, Name: live.Name}, live)
+	err := client.Delete(ctx, api.Ref{Resource: api.Namespaces, Name: live.Name}, live)
 	if apierrors.IsConflict(err) {
 		return false, nil
 	}

@@ -85,3 +85,23 @@ func sameData(a, b *corev1.Secret) bool {
 func lostRace(live *corev1.Secret, err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || (live != nil && apierrors.IsNotFound(err))
 }
+
+// createSecret makes a Secret that is never changed. One that exists is no error.
+func createSecret(ctx context.Context, secrets typedcorev1.SecretInterface, secret *corev1.Secret) error {
+	return kube.Retry(ctx, func(ctx context.Context) error {
+		if _, err := secrets.Create(ctx, secret, metav1.CreateOptions{FieldManager: api.FieldManager}); !apierrors.IsAlreadyExists(err) {
+			return err
+		}
+		return nil
+	})
+}
+
+// deleteSecret deletes a Secret, if there is one.
+func deleteSecret(ctx context.Context, secrets typedcorev1.SecretInterface, name string) error {
+	return kube.Retry(ctx, func(ctx context.Context) error {
+		if err := secrets.Delete(ctx, name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
+			return err
+		}
+		return nil
+	})
+}

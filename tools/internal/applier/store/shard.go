@@ -56,7 +56,7 @@ func (s *shard) load(secrets map[string]*corev1.Secret) error {
 	if s.data, s.broken = s.join(secrets); s.broken == nil {
 		s.records, s.damaged, s.broken = unpack(s.data)
 	}
-	if _, newer := errors.AsType[*NewerError](s.broken); newer {
+	if _, newer := errors.AsType[*newerError](s.broken); newer {
 		return s.unreadable(s.broken)
 	}
 	if s.broken != nil || len(s.damaged) > 0 {
@@ -169,7 +169,9 @@ func (s *shard) tryUpdate(ctx context.Context, changes []Change) (err error) {
 		return err
 	}
 	// Whoever wrote these read an older head, and can no longer swap it.
-	s.deleteParts(ctx, s.parts)
+	for _, name := range s.parts {
+		_ = deleteSecret(ctx, s.store.secrets, name) // A part that stays is harmless, and the next write tries again.
+	}
 	s.head, s.data, s.records, s.parts, s.fromCopy = head, data, records, parts, false
 	for _, record := range s.records {
 		s.store.renameLinks(record)
@@ -186,7 +188,7 @@ func (s *shard) write(ctx context.Context, data []byte) (head *corev1.Secret, pa
 	pieces := slices.Collect(slices.Chunk(data, partSize))
 	for _, piece := range pieces[1:] {
 		part := newSecret(s.name+"-"+utilrand.String(10), map[string][]byte{dataKey: piece})
-		if err := s.store.create(ctx, part); err != nil {
+		if err := createSecret(ctx, s.store.secrets, part); err != nil {
 			return nil, nil, err
 		}
 		parts = append(parts, part.Name)
@@ -197,13 +199,6 @@ func (s *shard) write(ctx context.Context, data []byte) (head *corev1.Secret, pa
 	}
 	head, err = secret.swap(ctx, s.head, wanted)
 	return head, parts, err
-}
-
-func (s *shard) deleteParts(ctx context.Context, names []string) {
-	for _, name := range names {
-		// A part that stays is harmless, and the next write tries again.
-		_ = s.store.remove(ctx, name)
-	}
 }
 
 func newSecret(name string, data map[string][]byte) *corev1.Secret {

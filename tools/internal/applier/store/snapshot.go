@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -37,8 +36,7 @@ func decodeSnapshot(data []byte) ([]state.Node, error) {
 	var decoded snapshot
 	err = manifest.DecodeJSON(text, &decoded)
 	if decoded.Version > snapshotVersion {
-		return nil, fmt.Errorf("it has format version %d, and this release reads up to %d; upgrade rules_k8s_stack",
-			decoded.Version, snapshotVersion)
+		return nil, &newerError{decoded.Version, snapshotVersion}
 	}
 	return decoded.Nodes, err
 }

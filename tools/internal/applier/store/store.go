@@ -4,6 +4,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"maps"
@@ -17,7 +18,6 @@ import (
 
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/cluster/kube"
-	"rules_k8s_stack/tools/internal/object/api"
 )
 
 const (
@@ -42,8 +42,10 @@ type Store struct {
 
 // Open reads a namespace's records, in one request. Damage is no error here: see Check.
 func Open(ctx context.Context, client *kube.Client, namespace string) (*Store, error) {
-	return OpenRenaming(ctx, client, namespace, func(ref state.Ref) string { return ref.Server })
+	return OpenRenaming(ctx, client, namespace, keepServer)
 }
+
+func keepServer(ref state.Ref) string { return ref.Server }
 
 // OpenRenaming is Open, with a function that names the cluster of each link to another.
 func OpenRenaming(ctx context.Context, client *kube.Client, namespace string, rename func(state.Ref) (server string)) (*Store, error) {
@@ -62,6 +64,39 @@ func (s *Store) Reopen(ctx context.Context) (*Store, error) {
 		return nil, err
 	}
 	return store, nil
+}
+
+// OpenAll reads the records of every namespace that has any, in one request. They are sorted by namespace.
+// A namespace that cannot be opened is an error beside the others.
+func OpenAll(ctx context.Context, client *kube.Client) (stores []*Store, problems error) {
+	pages, err := kube.Pages(ctx, metav1.ListOptions{LabelSelector: label}, client.Core.Secrets(metav1.NamespaceAll).List)
+	if err != nil {
+		return nil, fmt.Errorf("reading the records in all namespaces: %w", client.Explain(err))
+	}
+	byNamespace := map[string]map[string]*corev1.Secret{}
+	for _, page := range pages {
+		for i, secret := range page.Items {
+			if byNamespace[secret.Namespace] == nil {
+				byNamespace[secret.Namespace] = map[string]*corev1.Secret{}
+			}
+			byNamespace[secret.Namespace][secret.Name] = &page.Items[i]
+		}
+	}
+	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
+		store := newStore(client, namespace, keepServer)
+		if err := store.fill(byNamespace[namespace]); err != nil {
+			problems = errors.Join(problems, err)
+		} else {
+			stores = append(stores, store)
+		}
+	}
+	return stores, problems
+}
+
+// IsHidden reports whether an error says that the user may not read Secrets, and so no records.
+func IsHidden(err error) bool {
+	status, is := errors.AsType[*apierrors.StatusError](err)
+	return is && apierrors.IsForbidden(status) && status.ErrStatus.Details != nil && status.ErrStatus.Details.Kind == "secrets"
 }
 
 func newStore(client *kube.Client, namespace string, rename func(state.Ref) (server string)) *Store {
@@ -96,26 +131,6 @@ func (s *Store) list(ctx context.Context) (map[string]*corev1.Secret, error) {
 		}
 	}
 	return secrets, nil
-}
-
-// create makes a Secret that is never changed. One that exists is no error.
-func (s *Store) create(ctx context.Context, secret *corev1.Secret) error {
-	return kube.Retry(ctx, func(ctx context.Context) error {
-		if _, err := s.secrets.Create(ctx, secret, metav1.CreateOptions{FieldManager: api.FieldManager}); !apierrors.IsAlreadyExists(err) {
-			return err
-		}
-		return nil
-	})
-}
-
-// remove deletes a Secret, if there is one.
-func (s *Store) remove(ctx context.Context, name string) error {
-	return kube.Retry(ctx, func(ctx context.Context) error {
-		if err := s.secrets.Delete(ctx, name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
-			return err
-		}
-		return nil
-	})
 }
 
 func (s *Store) shardOf(id string) *shard {

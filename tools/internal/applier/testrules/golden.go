@@ -43,7 +43,7 @@ func CompareGolden(test *plan.Golden, locate plan.Locator) (diff string, err err
 	return unified(test.Path, saved, rendered), fmt.Errorf("the render differs from %s. If that is intended:\n%s", test.Path, update)
 }
 
-// UpdateGolden writes the render to the file in a workspace, unless Compare would pass.
+// UpdateGolden writes the render to the file in a workspace, unless CompareGolden would pass.
 func UpdateGolden(test *plan.Golden, locate plan.Locator, workspace string) (changed bool, err error) {
 	rendered, err := readRender(test, locate)
 	if err != nil {

@@ -18,7 +18,7 @@ type source struct {
 	cluster *cluster
 }
 
-// Graph implements target.Source.
+// Graph implements load.Source.
 func (s source) Graph(_ context.Context, _ load.Options, building graph.Options) (*graph.Graph, error) {
 	p := s.test.Plan
 	if s.test.Environment != "" {
@@ -37,7 +37,7 @@ func (s source) Graph(_ context.Context, _ load.Options, building graph.Options)
 	return g, err
 }
 
-// ownLabels returns what the root consists of, as target.Own does for a graph.
+// ownLabels returns what the root consists of, as graph.Own does for a graph.
 func ownLabels(p *plan.Plan) map[string]bool {
 	parts := map[string][]string{}
 	for _, node := range p.Nodes {
