@@ -2,7 +2,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +23,6 @@ import (
 	"rules_k8s_stack/tools/internal/applier/report"
 	"rules_k8s_stack/tools/internal/base/files"
 	"rules_k8s_stack/tools/internal/base/usage"
-	"rules_k8s_stack/tools/internal/spec/graph"
 )
 
 // Exit codes.
@@ -226,62 +224,35 @@ func (in *invocation) command(ctx context.Context, v *verb, withFlags bool) *cob
 	return command
 }
 
-// load reads the target that the command line stands for.
-func (in *invocation) load(ctx context.Context, offline bool) (*load.Target, error) {
-	source, err := in.source(offline)
-	if err != nil {
-		return nil, err
+// runVerb runs the verb, with the output that kubectl's flags ask for.
+func (in *invocation) runVerb(ctx context.Context) error {
+	streams := in.streams
+	if in.namesOnly {
+		streams.Out = io.Discard
+		defer report.Names(in.streams.Out, &in.result)
 	}
-	t, err := load.Load(ctx, source, load.Options{
-		Overrides: in.overrides, Access: in.access, Selection: in.selection, Offline: offline,
-		Prefetch: in.verb.decides, Jobs: in.deploy.Jobs, Reporter: in.printer,
-		Deletes: in.verb.name == "delete", NoHooks: in.deploy.NoHooks, FollowRenames: in.verb.name != "describe",
-		Aliases:   in.verb.decides,
-		ReadAhead: slices.Contains([]string{"apply", "dev", "diff", "status"}, in.verb.name) && !in.affected.only,
-	})
-	if err != nil {
-		return nil, err
+	if in.deploy.ReturnsApplied {
+		streams.Out = streams.Err // Stdout is for the objects alone.
 	}
-	return t, in.validateSetValues(ctx, t)
-}
-
-// loadStored loads a source that comes from the cluster, and so has its own namespaces and values.
-func (in *invocation) loadStored(ctx context.Context, source load.Source, selection graph.Selection) (*load.Target, error) {
-	return load.Load(ctx, source, load.Options{Access: in.access, Selection: selection, Jobs: in.deploy.Jobs, Reporter: in.printer})
-}
-
-func (in *invocation) source(offline bool) (load.Source, error) {
-	switch {
-	case len(in.files) > 0 && in.built != nil:
-		return nil, errors.New("a Bazel target brings its own manifests; for -f, run @rules_k8s_stack//toolchains:applier")
-	case len(in.files) > 0 && in.id == "" && !offline && in.verb.name != "describe":
-		return nil, errors.New("-f needs --id NAME, under which the cluster records these objects")
-	case len(in.files) > 0 && (len(in.overrides.Set) > 0 || in.overrides.ImageChroot != ""):
-		return nil, errors.New("--set and --image-chroot need a Bazel target: plain manifests have no placeholders or images")
-	case len(in.files) > 0:
-		return load.Files{ID: cmp.Or(in.id, in.files[0]), Paths: in.files, Stdin: in.streams.In}, nil
-	case in.id != "" && in.verb.name == "delete" && (offline || in.selectsParts()):
-		return nil, errors.New("delete --id has no manifests to list or select from; drop --dry-run=client, --only and --selector, " +
-			"or add -f")
-	case in.id != "" && in.verb.byID:
-		recorded := in.recorded()
-		recorded.ForObjects = in.verb.ofPods
-		return recorded, nil
-	case in.id != "" && in.built != nil:
-		return nil, errors.New("this verb takes no --id when it runs a Bazel target; " +
-			"to change the id under which the target is recorded, set its `id` attribute")
-	case in.built != nil:
-		return in.built, nil
-	default:
-		return nil, errors.New("name the manifests with -f PATH or --bundle FILE, or run a Bazel target")
+	in.printer = report.New(ctx, streams, report.Options{JSON: in.output == "json", Markdown: in.output == "markdown", Color: in.color})
+	in.deploy.Reporter, in.deploy.Command = in.printer, in.commandLine()
+	for _, warning := range in.warnings {
+		in.printer.Warn("%s", warning)
 	}
-}
-
-// recorded looks, when run through a Bazel target, where that target goes.
-func (in *invocation) recorded() load.Recorded {
-	recorded := load.Recorded{ID: in.id}
+	if err := in.useBundle(ctx); err != nil {
+		return err
+	}
 	if in.built != nil {
-		recorded.Beside = in.built
+		pushing := []string{"apply", "create", "push-images", "replace", "resolve"}
+		in.resolving.Push = slices.Contains(pushing, in.verb.name) && !in.isDryRun()
+		in.resolving.Stderr = in.streams.Err
+		in.built.Resolving = in.resolving
 	}
-	return recorded
+	if in.objectsOnly {
+		return show(ctx, in)
+	}
+	if err := in.verb.run(ctx, in); err != nil || !in.deploy.ReturnsApplied {
+		return err
+	}
+	return report.Objects(in.streams.Out, "yaml", in.result.Applied)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -81,37 +80,4 @@ func flagOf(set *pflag.FlagSet, arg string) *pflag.Flag {
 		return set.ShorthandLookup(name[1:])
 	}
 	return nil
-}
-
-// runVerb runs the verb, with the output that kubectl's flags ask for.
-func (in *invocation) runVerb(ctx context.Context) error {
-	streams := in.streams
-	if in.namesOnly {
-		streams.Out = io.Discard
-		defer report.Names(in.streams.Out, &in.result)
-	}
-	if in.deploy.ReturnsApplied {
-		streams.Out = streams.Err // Stdout is for the objects alone.
-	}
-	in.printer = report.New(ctx, streams, report.Options{JSON: in.output == "json", Markdown: in.output == "markdown", Color: in.color})
-	in.deploy.Reporter, in.deploy.Command = in.printer, in.commandLine()
-	for _, warning := range in.warnings {
-		in.printer.Warn("%s", warning)
-	}
-	if err := in.useBundle(ctx); err != nil {
-		return err
-	}
-	if in.built != nil {
-		pushing := []string{"apply", "create", "push-images", "replace", "resolve"}
-		in.resolving.Push = slices.Contains(pushing, in.verb.name) && !in.isDryRun()
-		in.resolving.Stderr = in.streams.Err
-		in.built.Resolving = in.resolving
-	}
-	if in.objectsOnly {
-		return show(ctx, in)
-	}
-	if err := in.verb.run(ctx, in); err != nil || !in.deploy.ReturnsApplied {
-		return err
-	}
-	return report.Objects(in.streams.Out, "yaml", in.result.Applied)
 }

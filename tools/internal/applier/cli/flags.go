@@ -167,6 +167,17 @@ func (f *flags) parseSets() error {
 	return nil
 }
 
+func (f *flags) finishRevisions(set *pflag.FlagSet) error {
+	switch {
+	case f.deploy.HistoryLimit < 1:
+		return errors.New("--history-limit must be 1 or more")
+	case (set.Changed("sequence") || f.deploy.ResetSequence) && f.deploy.Sequence == 0:
+		return errors.New("--sequence must be 1 or more, and --reset-sequence needs it")
+	default:
+		return nil
+	}
+}
+
 func (f *flags) isDryRun() bool { return f.dryRun != "none" && f.dryRun != "false" }
 
 // selectsParts reports whether --only or --selector is given, and isNarrowed whether one of those or --shallow is.

@@ -3,25 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-
-	"github.com/spf13/pflag"
 
 	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/applier/store"
 )
-
-func (f *flags) finishRevisions(set *pflag.FlagSet) error {
-	switch {
-	case f.deploy.HistoryLimit < 1:
-		return errors.New("--history-limit must be 1 or more")
-	case (set.Changed("sequence") || f.deploy.ResetSequence) && f.deploy.Sequence == 0:
-		return errors.New("--sequence must be 1 or more, and --reset-sequence needs it")
-	default:
-		return nil
-	}
-}
 
 func history(ctx context.Context, in *invocation) error {
 	home, err := in.home(ctx)

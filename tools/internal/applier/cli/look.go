@@ -112,6 +112,20 @@ func status(ctx context.Context, in *invocation) error {
 	return err
 }
 
+func parseFindings(lists []string) (findings []event.Finding, err error) {
+	if len(lists) == 0 {
+		return []event.Finding{event.Drifted, event.Pending}, nil
+	}
+	for name := range strings.SplitSeq(strings.Join(lists, ","), ",") {
+		name = strings.TrimSpace(name)
+		if err := oneOf("fail-on", name, string(event.Drifted), string(event.Pending), string(event.Unready)); err != nil {
+			return nil, err
+		}
+		findings = append(findings, event.Finding(name))
+	}
+	return findings, nil
+}
+
 // judge compares with the sources if there are any and the user may read the records.
 func (in *invocation) judge(ctx context.Context, t *load.Target) error {
 	if in.deploy.Verb = decide.Status; !in.looksByID() {

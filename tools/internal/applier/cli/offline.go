@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"rules_k8s_stack/tools/internal/applier/decide"
 	"rules_k8s_stack/tools/internal/applier/event"
@@ -47,6 +48,23 @@ func (in *invocation) print(t *load.Target) error {
 	}
 	in.printedData = true
 	return manifest.Write(in.streams.Out, in.output, t.Objects())
+}
+
+// printMasked prints the objects for a comment, which many more people read than a terminal.
+func (in *invocation) printMasked(t *load.Target) error {
+	objects := t.Objects()
+	for i, object := range objects {
+		objects[i].Content = t.Secrets.Object(object.Content)
+	}
+	return in.printFenced(objects)
+}
+
+func (in *invocation) printFenced(objects []manifest.Object) error {
+	var text strings.Builder
+	if err := manifest.WriteYAML(&text, objects); err != nil {
+		return err
+	}
+	return in.printer.Text("yaml", text.String())
 }
 
 func printGraph(ctx context.Context, in *invocation) error {

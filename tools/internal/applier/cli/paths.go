@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,3 +40,26 @@ func outputPath(path string) string {
 	}
 	return filepath.Join(os.Getenv("BUILD_WORKING_DIRECTORY"), path)
 }
+
+// pathFlag is a file's path. An empty one, from an unset variable, must not pass for no flag.
+type pathFlag string
+
+func (p *pathFlag) String() string { return string(*p) }
+func (p *pathFlag) Type() string   { return "file" }
+
+func (p *pathFlag) Set(value string) error {
+	if value == "" || value == "-" {
+		return errors.New("it takes a file's path; is a variable unset?")
+	}
+	*p = pathFlag(value)
+	return nil
+}
+
+// pathsValue collects the files of a repeated flag, from where the user stands.
+type pathsValue []string
+
+func (p *pathsValue) Set(path string) error { *p = append(*p, userPath(path)); return nil }
+
+func (p *pathsValue) String() string { return strings.Join(*p, ",") }
+
+func (p *pathsValue) Type() string { return "file" }

@@ -13,19 +13,6 @@ import (
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
-// connect loads the target for a verb that needs its clusters.
-func (in *invocation) connect(ctx context.Context) (*load.Target, error) {
-	t, err := in.load(ctx, false)
-	if err != nil {
-		return nil, err
-	}
-	in.result.Title = t.Root.Name()
-	if err := t.CheckIdentity(ctx); err != nil {
-		return nil, err
-	}
-	return t, in.narrowToAffected(ctx, t)
-}
-
 // change returns a verb that carries out a change set, or with --dry-run tells of it.
 func change(verb decide.Verb) func(context.Context, *invocation) error {
 	return func(ctx context.Context, in *invocation) error {
@@ -62,6 +49,21 @@ func change(verb decide.Verb) func(context.Context, *invocation) error {
 		}
 		return p.Incomplete()
 	}
+}
+
+// followPlan makes --plan one of the run's checks.
+func (in *invocation) followPlan() error {
+	if in.plan == "" {
+		return nil
+	}
+	if in.dryRun == "client" {
+		return errors.New("--plan is checked against the cluster; use --dry-run=server")
+	}
+	planned, err := preview.ReadPlan(userPath(string(in.plan)))
+	if err == nil {
+		in.deploy.Check = planned.Check
+	}
+	return err
 }
 
 // carryOut changes the clusters.

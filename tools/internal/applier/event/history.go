@@ -44,31 +44,12 @@ func NewRevision(r state.Revision) Revision {
 	}
 }
 
-// Recorded is a target of which a namespace has a record.
-type Recorded struct {
-	ID       string `json:"id"`
-	Kind     string `json:"kind"`
-	Objects  int    `json:"objects"`
-	Finished bool   `json:"finished"`
-	Hold     *Hold  `json:"hold,omitempty"`
-	// Overview is set by `list`.
-	*Overview
-}
-
-// Hold keeps applies away from a unit.
-type Hold struct {
-	Who    string `json:"who"`
-	Reason string `json:"reason"`
-	Until  string `json:"until,omitempty"`
-}
-
-// NewRecorded returns what a result says of a record.
-func NewRecorded(r *state.Record, now time.Time) Recorded {
-	recorded := Recorded{ID: r.CurrentID(), Kind: string(r.Kind), Objects: len(r.Objects), Finished: r.Finished()}
-	if r.Hold.InForce(now) {
-		recorded.Hold = &Hold{Who: r.Hold.Who, Reason: r.Hold.Reason, Until: timestamp(r.Hold.Until)}
+// outcomeOf tells an incomplete revision from a whole one. Both are stored as good, since either can be gone back to.
+func outcomeOf(r state.Revision) string {
+	if r.Outcome == state.Succeeded && len(r.Withheld) > 0 {
+		return "incomplete"
 	}
-	return recorded
+	return string(r.Outcome)
 }
 
 func timestamp(t time.Time) string {

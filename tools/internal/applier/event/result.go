@@ -176,6 +176,16 @@ type Namespace struct {
 	Removed  bool   `json:"removed,omitempty"`
 }
 
+// Port is one that `forward` has opened.
+type Port struct {
+	Namespace string `json:"namespace"`
+	Service   string `json:"service"`
+	Port      int    `json:"port"`
+	Name      string `json:"name,omitempty"`
+	LocalPort int    `json:"localPort"`
+	URL       string `json:"url"`
+}
+
 // Differs reports whether any object was or would be changed.
 func (r *Result) Differs() bool {
 	return slices.ContainsFunc(r.Objects, func(object Object) bool { return object.Action.Changes() })
@@ -199,3 +209,6 @@ func (r *Result) Failure() error {
 	}
 	return nil
 }
+
+// ErrIncomplete marks the error of a run whose only fault is that holds, or for a rollback later runs, kept changes back.
+var ErrIncomplete = errors.New("the release is incomplete")

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 
 	"rules_k8s_stack/tools/internal/applier/compat"
@@ -26,6 +27,17 @@ type Built struct {
 	Resolving Resolving
 	// Bundled is nil for a target in runfiles.
 	Bundled *Bundled
+}
+
+// Resolving holds what a run asks of rules_k8s's resolvers.
+type Resolving struct {
+	// Push is set if the verb pushes images, which a custom resolver does as it renders.
+	Push bool
+	// NoPush keeps every unit from pushing.
+	NoPush bool
+	// Args go to custom resolvers.
+	Args   []string
+	Stderr io.Writer
 }
 
 // FindBuilt returns the target that an executable stands for, or nil if it is the
@@ -60,6 +72,35 @@ func (b *Built) Graph(_ context.Context, options Options, building graph.Options
 		return b.Bundled.graph(p, options, building)
 	}
 	return graph.Build(p, building)
+}
+
+// Render implements Source.
+func (b *Built) Render(ctx context.Context, units []*graph.Node, again bool) error {
+	runsProgram := func(unit *graph.Node) bool { return unit.Declared.Compat.RunsProgram }
+	if err := b.renderRecipes(ctx, slices.DeleteFunc(slices.Clone(units), runsProgram), again); err != nil {
+		return err
+	}
+	runner := b.Runner(nil, b.Resolving.Stderr)
+	// One at a time, as rules_k8s ran them.
+	for _, unit := range units {
+		if runsProgram(unit) {
+			selected := unit.Request.Strict
+			rendered, err := runner.Resolve(ctx, unit, selected && b.Resolving.Push && !b.Resolving.NoPush, b.Resolving.Args)
+			if err != nil {
+				return unit.Errorf("%w", err)
+			}
+			unit.Rendered = rendered
+		}
+		if b.Resolving.NoPush {
+			unit.Rendered.Images = nil
+		}
+		if b.Bundled != nil {
+			if err := b.Bundled.findImages(unit, b.Locate); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // renderRecipes reads the build's renders, and renders again those that won't do.

@@ -2,8 +2,12 @@ package load
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/applier/store"
@@ -124,4 +128,75 @@ func (t *Target) openStore(ctx context.Context, client *kube.Client, namespace s
 	}
 	t.lastRead.Store(key, records)
 	return records, err
+}
+
+func (t *Target) connect(cluster graph.Cluster) (*kube.Client, error) {
+	if client := t.clients[cluster]; client != nil {
+		return client, nil
+	}
+	client, err := t.dial(cluster)
+	if err == nil {
+		t.clients[cluster] = client
+	}
+	return client, err
+}
+
+func (t *Target) dial(cluster graph.Cluster) (*kube.Client, error) {
+	kubeconfig := cluster.Kubeconfig.Path
+	if cluster.Kubeconfig.Short != "" {
+		kubeconfig = t.Source.Locate(cluster.Kubeconfig)
+	}
+	return kube.Connect(kube.Config{
+		Kubeconfig: kubeconfig, Context: cluster.Context, Cluster: cluster.Cluster, User: cluster.User,
+		Access: t.options.Access, Jobs: t.options.Jobs,
+		Warn: func(text string) { t.options.Reporter.Warn("the server says: %s", t.Secrets.Text(text)) },
+	})
+}
+
+// startDiscovery leaves alone a cluster that only unselected nodes go to.
+func (t *Target) startDiscovery(ctx context.Context, group *errgroup.Group) error {
+	started := map[*kube.Client]bool{}
+	for _, node := range t.Nodes {
+		if t.options.Offline || (t.Mode(node) == graph.Ignore && node != t.Root) {
+			continue
+		}
+		client, err := t.connect(node.Cluster())
+		if err != nil {
+			return node.Errorf("%w", err)
+		}
+		if !started[client] {
+			started[client] = true
+			group.Go(func() error {
+				if err := client.Discover(ctx); err != nil {
+					return node.Errorf("%w", err)
+				}
+				return nil
+			})
+		}
+	}
+	return nil
+}
+
+// checkAccess refuses kubectl's connection flags where they could send objects to
+// the wrong server, or credentials to more than one.
+func (t *Target) checkAccess() error {
+	access := t.options.Access
+	if access.Server == "" && access.Token == "" {
+		return nil
+	}
+	var first *graph.Node
+	for _, node := range t.Nodes {
+		switch {
+		case t.Mode(node) == graph.Ignore:
+		case access.Server != "" && node.Environment != nil && node.Environment.Protected:
+			return fmt.Errorf("the environment %s is protected, so --server cannot override it; change the k8s_environment instead",
+				node.Environment.Label)
+		case first == nil:
+			first = node
+		case node.Cluster() != first.Cluster():
+			return errors.New("--server and --token are for one cluster, but " + first.Name() + " and " + node.Name() +
+				" name different ones; put them in the kubeconfig, or choose one with --only")
+		}
+	}
+	return nil
 }

@@ -13,7 +13,6 @@ import (
 
 	"rules_k8s_stack/tools/internal/cluster/kube"
 	"rules_k8s_stack/tools/internal/object/manifest"
-	"rules_k8s_stack/tools/internal/object/redact"
 	"rules_k8s_stack/tools/internal/spec/graph"
 	"rules_k8s_stack/tools/internal/spec/secretsource"
 )
@@ -129,21 +128,4 @@ func look(ctx context.Context, client *kube.Client, lookup manifest.Lookup) (map
 		return nil, err
 	}
 	return object.Content, err
-}
-
-// scrubber knows the Secrets that units declare or look up, what they generate, and those among more.
-func (t *Target) scrubber(more ...manifest.Object) redact.Scrubber {
-	objects := slices.Clone(more)
-	var generated []string
-	for _, unit := range t.Units() {
-		objects = append(append(objects, unit.Rendered.Objects...), manifest.Found(unit.Request.Answers)...)
-		generated = append(generated, unit.Rendered.Sensitive...)
-		if unit.Rendered.Secret != nil {
-			objects = append(objects, unit.Objects...)
-		}
-	}
-	if t.known != nil {
-		return redact.Union(*t.known, redact.NewScrubber(objects, generated...))
-	}
-	return redact.NewScrubber(objects, generated...)
 }

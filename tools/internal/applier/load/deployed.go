@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -143,4 +144,22 @@ func (t *Target) trusted(ctx context.Context, objects []Deployed) (kept []Deploy
 		}
 	}
 	return kept, err
+}
+
+// PodScopes returns where to look for the pods of some objects. Those of a cluster-scoped resource are
+// looked for in its unit's namespace and in those of the other workloads, since the user may have no rights beyond.
+func PodScopes(objects []Deployed) (scopes []pods.Scope) {
+	inCluster, seen := map[string]map[manifest.ID]bool{}, map[storeKey]bool{}
+	for _, object := range objects {
+		server := object.Client.Server
+		if inCluster[server] == nil {
+			inCluster[server] = map[manifest.ID]bool{}
+		}
+		inCluster[server][object.ID] = true
+		key := storeKey{server, cmp.Or(object.ID.Namespace, object.Unit.Destination.Namespace)}
+		if pods.MayHave(object.ID.GroupKind()) && !seen[key] {
+			seen[key], scopes = true, append(scopes, pods.Scope{Client: object.Client, Namespace: key.namespace, Objects: inCluster[server]})
+		}
+	}
+	return scopes
 }

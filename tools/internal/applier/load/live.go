@@ -187,18 +187,3 @@ func (l *Labelled) Render(_ context.Context, units []*graph.Node, _ bool) error 
 	}
 	return nil
 }
-
-// MaskDeployed has the scrubber learn KnownSecrets, and the values of all deployed Secrets beside the root,
-// as far as the user may read them. Pods use those of other targets too, and a failed release's are in no kept manifest.
-func (t *Target) MaskDeployed(ctx context.Context) error {
-	client := t.Client(t.Root)
-	resource, _ := client.Kinds().AnyResource(manifest.Secret)
-	secrets, err := client.List(ctx, resource, t.Root.Destination.Namespace, claim.Selector)
-	if err != nil && !apierrors.IsForbidden(err) {
-		return t.Root.Errorf("reading the Secrets whose values to mask: %w", client.Explain(err))
-	}
-	known, _, err := t.KnownSecrets(ctx)
-	t.known = &known
-	t.MaskAlso(secrets)
-	return err
-}

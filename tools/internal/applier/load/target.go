@@ -17,6 +17,7 @@ import (
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/applier/store"
 	"rules_k8s_stack/tools/internal/cluster/kube"
+	"rules_k8s_stack/tools/internal/object/claim"
 	"rules_k8s_stack/tools/internal/object/hook"
 	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/object/redact"
@@ -166,53 +167,6 @@ func Load(ctx context.Context, source Source, options Options) (_ *Target, err e
 	return t, t.Check(t.Graph)
 }
 
-func (t *Target) connect(cluster graph.Cluster) (*kube.Client, error) {
-	if client := t.clients[cluster]; client != nil {
-		return client, nil
-	}
-	client, err := t.dial(cluster)
-	if err == nil {
-		t.clients[cluster] = client
-	}
-	return client, err
-}
-
-func (t *Target) dial(cluster graph.Cluster) (*kube.Client, error) {
-	kubeconfig := cluster.Kubeconfig.Path
-	if cluster.Kubeconfig.Short != "" {
-		kubeconfig = t.Source.Locate(cluster.Kubeconfig)
-	}
-	return kube.Connect(kube.Config{
-		Kubeconfig: kubeconfig, Context: cluster.Context, Cluster: cluster.Cluster, User: cluster.User,
-		Access: t.options.Access, Jobs: t.options.Jobs,
-		Warn: func(text string) { t.options.Reporter.Warn("the server says: %s", t.Secrets.Text(text)) },
-	})
-}
-
-// startDiscovery leaves alone a cluster that only unselected nodes go to.
-func (t *Target) startDiscovery(ctx context.Context, group *errgroup.Group) error {
-	started := map[*kube.Client]bool{}
-	for _, node := range t.Nodes {
-		if t.options.Offline || (t.Mode(node) == graph.Ignore && node != t.Root) {
-			continue
-		}
-		client, err := t.connect(node.Cluster())
-		if err != nil {
-			return node.Errorf("%w", err)
-		}
-		if !started[client] {
-			started[client] = true
-			group.Go(func() error {
-				if err := client.Discover(ctx); err != nil {
-					return node.Errorf("%w", err)
-				}
-				return nil
-			})
-		}
-	}
-	return nil
-}
-
 func (t *Target) createsObjectsOf(unit *graph.Node) bool {
 	runsAtDelete := func(object manifest.Object) bool {
 		return !t.options.NoHooks && (hook.RunsAt(object, hook.Pre(hook.Delete)) || hook.RunsAt(object, hook.Post(hook.Delete)))
@@ -243,6 +197,23 @@ func (t *Target) place() (err error) {
 		return false, false
 	})
 	return err
+}
+
+// dropReserved leaves out the applier's own Secrets and Leases, which a dump of a namespace has.
+func (t *Target) dropReserved() {
+	reserved := func(object manifest.Object) bool { return claim.Reserved(object.ID()) }
+	for _, unit := range t.Units() {
+		first := slices.IndexFunc(unit.Rendered.Objects, reserved)
+		if first < 0 {
+			continue
+		}
+		t.options.Reporter.Warn("%s: %s is skipped, like any Secret or Lease in which the applier keeps its own state; "+
+			"remove it from the manifests",
+			unit.Name(), unit.Rendered.Objects[first].ID())
+		rendered := *unit.Rendered // Other nodes may share it.
+		rendered.Objects = slices.DeleteFunc(slices.Clone(rendered.Objects), reserved)
+		unit.Rendered = &rendered
+	}
 }
 
 // Client returns a node's cluster. It may be nil for a node that is not selected.

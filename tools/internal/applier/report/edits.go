@@ -31,5 +31,3 @@ func describeEdits(edits []diff.Edit, quote func(string) string) string {
 	}
 	return strings.Join(parts, "; ")
 }
-
-func oneLine(text string) string { return fit(printable(text), 0) }

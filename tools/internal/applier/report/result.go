@@ -254,6 +254,17 @@ func countActions(result *event.Result) string {
 	return strings.Join(parts, ", ")
 }
 
+// contrast words an action in a comparison of two environments, where nothing is to be done. It is "" in any other result.
+func contrast(result *event.Result, action event.Action) string {
+	if result.BaseEnvironment == "" {
+		return ""
+	}
+	return map[event.Action]string{
+		event.Created: "only in " + result.Environment, event.Pruned: "only in " + result.BaseEnvironment,
+		event.Configured: "different", event.Unchanged: "the same",
+	}[action]
+}
+
 // Objects prints live ones, which anyone may have written, as YAML unless the format is "json".
 func Objects(out io.Writer, format string, objects []manifest.Object) error {
 	escape := printableJSON

@@ -72,6 +72,8 @@ func fit(text string, width int) string {
 	return string(runes[:max(width-1, 0)]) + "…"
 }
 
+func oneLine(text string) string { return fit(printable(text), 0) }
+
 // screen is the area at the bottom of a terminal that is redrawn.
 type screen struct {
 	file     *os.File

@@ -6,40 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"rules_k8s_stack/tools/internal/applier/load"
 	"rules_k8s_stack/tools/internal/applier/store"
 )
-
-// home returns the cluster and namespace of the Bazel target, or of the flags.
-func (in *invocation) home(ctx context.Context) (load.Home, error) {
-	return in.recorded().Home(ctx, load.Options{Overrides: in.overrides, Access: in.access, Jobs: in.deploy.Jobs, Reporter: in.printer})
-}
-
-// checkedHome refuses a cluster other than the one that the target's environment names.
-func (in *invocation) checkedHome(ctx context.Context) (load.Home, error) {
-	home, err := in.home(ctx)
-	if err != nil {
-		return home, err
-	}
-	return home, home.CheckIdentity(ctx)
-}
-
-// homeToChange also refuses a borrowed home.
-func (in *invocation) homeToChange(ctx context.Context) (load.Home, error) {
-	home, err := in.checkedHome(ctx)
-	if err != nil {
-		return home, err
-	}
-	return home, in.stayHome(home)
-}
-
-// stayHome guards a verb that changes a home by its records, which know nothing of this run's environment.
-func (in *invocation) stayHome(home load.Home) error {
-	if in.selection.IncludeBorrowed {
-		return nil
-	}
-	return home.RefuseIfBorrowed()
-}
 
 func namespaces(ctx context.Context, in *invocation) error {
 	home, err := in.checkedHome(ctx)

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"context"
-	"strings"
 
 	"rules_k8s_stack/tools/internal/applier/decide"
-	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/applier/preview"
 )
 
@@ -56,18 +54,4 @@ func (in *invocation) foretell(ctx context.Context, diffs bool) error {
 		in.printer.Note("saved the plan as %s", in.savePlan)
 	}
 	return err
-}
-
-func parseFindings(lists []string) (findings []event.Finding, err error) {
-	if len(lists) == 0 {
-		return []event.Finding{event.Drifted, event.Pending}, nil
-	}
-	for name := range strings.SplitSeq(strings.Join(lists, ","), ",") {
-		name = strings.TrimSpace(name)
-		if err := oneOf("fail-on", name, string(event.Drifted), string(event.Pending), string(event.Unready)); err != nil {
-			return nil, err
-		}
-		findings = append(findings, event.Finding(name))
-	}
-	return findings, nil
 }
