@@ -99,11 +99,11 @@ func (in *invocation) checkedHome(ctx context.Context) (load.Home, error) {
 
 // homeToChange also refuses a borrowed home.
 func (in *invocation) homeToChange(ctx context.Context) (load.Home, error) {
-	home, err := in.checkedHome(ctx)
+	home, err := in.home(ctx)
 	if err != nil {
 		return home, err
 	}
-	return home, in.stayHome(home)
+	return home, errors.Join(in.stayHome(home), home.CheckIdentity(ctx))
 }
 
 // stayHome guards a verb that changes a home by its records, which know nothing of this run's environment.

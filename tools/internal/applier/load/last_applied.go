@@ -13,11 +13,8 @@ import (
 
 // LastApplied is a Source that needs only the cluster: the recorded graph below an id, with each
 // unit's manifests as they were last applied successfully, through whichever target.
-// Like Recorded, it stays in one namespace's records.
+// Like Recorded, it stays in one namespace's records. A unit whose manifests were not kept renders as empty.
 type LastApplied struct {
-	// Missing holds the records of the units whose manifests were not kept. They render as empty, so leave them
-	// out of a comparison with Has, or all their objects seem due to be pruned.
-	Missing []*state.Record
 	// Elsewhere holds the members and dependencies that are recorded in other namespaces, and are not in the graph.
 	Elsewhere []state.Ref
 
@@ -41,9 +38,7 @@ func (h Home) lastApplied(ctx context.Context, records *store.Store, root *state
 	shelf := h.shelf(ctx, records.Records())
 	for _, node := range recordedNodes(records, root.ID) {
 		record := records.Get(node.ID)
-		if l.versions[node.ID] = shelf.lastApplied(record); l.versions[node.ID] == nil && record.Kind == plan.Unit {
-			l.Missing = append(l.Missing, record)
-		}
+		l.versions[node.ID] = shelf.lastApplied(record)
 		for _, ref := range slices.Concat(record.Members, record.Deps) {
 			if ref.Server != "" || ref.Namespace != h.Namespace {
 				l.Elsewhere = state.Link(l.Elsewhere, ref)
@@ -52,9 +47,6 @@ func (h Home) lastApplied(ctx context.Context, records *store.Store, root *state
 	}
 	return l, ctx.Err()
 }
-
-// Has reports whether a node is a group, or a unit whose manifests are known. It serves as a Selection's Keep.
-func (l *LastApplied) Has(node *graph.Node) bool { return !node.IsUnit() || l.versions[node.ID] != nil }
 
 // Graph implements Source.
 func (l *LastApplied) Graph(context.Context, Options, graph.Options) (*graph.Graph, error) {

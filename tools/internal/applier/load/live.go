@@ -91,7 +91,6 @@ type Labelled struct {
 	Unlisted []string
 
 	home    Home
-	id      string
 	objects map[string][]manifest.Object
 }
 
@@ -104,7 +103,7 @@ func (h Home) Labelled(ctx context.Context, id string) (*Labelled, error) {
 		return nil, err
 	}
 	kinds, _ := h.Client.Kinds().NamespacedKinds()
-	l := &Labelled{home: h, id: id, objects: map[string][]manifest.Object{}}
+	l := &Labelled{home: h, objects: map[string][]manifest.Object{}}
 	var mutex sync.Mutex
 	var group errgroup.Group
 	for kind, resource := range kinds {
@@ -133,7 +132,7 @@ func (h Home) Labelled(ctx context.Context, id string) (*Labelled, error) {
 	}
 	slices.Sort(l.Unlisted)
 	if units := state.MatchIDs(id, slices.Collect(maps.Keys(l.objects))); len(units) == 1 {
-		l.id, l.objects = units[0], map[string][]manifest.Object{units[0]: l.objects[units[0]]}
+		l.objects = map[string][]manifest.Object{units[0]: l.objects[units[0]]}
 	} else {
 		l.All = true
 	}
