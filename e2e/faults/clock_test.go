@@ -2,10 +2,12 @@ package faults
 
 import (
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"rules_k8s_stack/e2e/fakebazel"
 	"rules_k8s_stack/e2e/testcluster"
 	"rules_k8s_stack/e2e/testproxy"
 )
@@ -76,5 +78,29 @@ func TestHoldsAndFreezesLastByTheServersTime(t *testing.T) {
 		if ends := strings.Count(listed, `"until":`); ends == 0 || ends != strings.Count(listed, `"until":"2001-02-05T`) {
 			t.Errorf("after %s: %s", line, listed)
 		}
+	}
+}
+
+func TestTheLastUseOfAPersonalNamespaceHasTheServersTime(t *testing.T) {
+	t.Parallel()
+	w, workspace := newWorldIn2001(t), fakebazel.New(t)
+	workspace.Write(t, `-- BUILD.bazel --
+load("@rules_k8s_stack//k8s:defs.bzl", "k8s_environment", "k8s_object", "k8s_stack")
+
+k8s_environment(name = "personal", namespace = "dev-{who}", personal = True, ttl = "7d", vars = {"who": "me"})
+
+k8s_object(name = "settings", template = "settings.yaml")
+
+k8s_stack(name = "mine", objects = [":settings"], environment = ":personal")
+-- settings.yaml --
+`+configMapOf("one"))
+	if err := workspace.Build(":mine"); err != nil {
+		t.Fatal(err)
+	}
+	w.namespace += "-mine"
+	w.run(w.command(filepath.Join(workspace.Bin(), "mine"), "apply"))
+	used := w.kubectl("get", "namespace", w.namespace, "-o=jsonpath={.metadata.annotations.k8s-stack/last-used}")
+	if !strings.HasPrefix(used, "2001-02-03T") {
+		t.Errorf("it was last used at %q", used)
 	}
 }
