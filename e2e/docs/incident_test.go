@@ -76,7 +76,9 @@ func TestIncident(t *testing.T) {
 		"$ for i in $(seq 300); do applier logs --id shop -n prod | grep 'price list' && break; sleep 1; done",
 	}})
 	for _, b := range readPage(t, "docs/guides/incident.md").blocks {
-		s.replay(t, b)
+		if b.language == "console" {
+			s.replay(t, b)
+		}
 	}
 	s.replay(t, block{lines: []string{
 		"$ applier apply --bundle good.bundle.tar.gz --yes",

@@ -169,6 +169,9 @@ func (in *invocation) explainFlag(command *cobra.Command, err error) error {
 		return errors.New("--env goes after `--` only for a bundle; Bazel chooses this target's environment, so put " +
 			"--@rules_k8s_stack//k8s:environment=LABEL, or your alias of it, before the `--`")
 	}
+	if invalid, is := errors.AsType[*pflag.InvalidValueError](err); is && invalid.GetValue() == "" {
+		return emptyFlag(invalid.GetFlag().Name)
+	}
 	return fmt.Errorf("%w; `%s --help-all` lists the flags", err, command.Name())
 }
 

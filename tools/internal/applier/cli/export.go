@@ -63,7 +63,7 @@ func exportObjects(ctx context.Context, in *invocation) error {
 func (in *invocation) exportable(t *load.Target) ([]manifest.Object, error) {
 	if markers := t.Markers(); markers != nil {
 		return nil, fmt.Errorf("%w\nAn export cannot contain such values. Deploy those units with `apply`, "+
-			"and export the rest with --only or --shallow; or have them use a Secret that is created separately", markers)
+			"and name the stacks or units to export with --only; or have them use a Secret that is created separately", markers)
 	}
 	t.WarnOfAssumptions()
 	selected := func(unit *graph.Node) []manifest.Object {

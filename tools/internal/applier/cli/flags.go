@@ -92,7 +92,7 @@ func (f *flags) finish(set *pflag.FlagSet, v *verb, args []string) error {
 	}
 	for _, name := range []string{"namespace", "bundle", "base", "base-env", "env", "save"} {
 		if set.Changed(name) && set.Lookup(name).Value.String() == "" {
-			return fmt.Errorf("--%s is empty; is a variable unset?", name)
+			return emptyFlag(name)
 		}
 	}
 	if v.name == "apply" && f.bundle.base != "" && !f.affected.only {
@@ -191,3 +191,5 @@ func oneOf(flag, value string, allowed ...string) error {
 	}
 	return fmt.Errorf("--%s=%s: use one of %s", flag, value, strings.Join(allowed, ", "))
 }
+
+func emptyFlag(name string) error { return fmt.Errorf("--%s is empty; is a variable unset?", name) }

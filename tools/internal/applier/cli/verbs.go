@@ -47,9 +47,10 @@ var verbs = []verb{
 		examples: []string{
 			"bazel run //shop:shop.apply",
 			"bazel run //shop -- apply --shallow --set=replicas=3",
+			"applier apply --bundle=release.bundle.tar.gz --env=prod --yes",
 			"applier apply -f deploy/ --id shop -n staging",
 		},
-		common:  "namespace context only shallow set dry-run timeout rollback-on-failure yes output",
+		common:  "plan affected namespace context only shallow set dry-run timeout rollback-on-failure sequence yes output",
 		outputs: []string{"yaml"}, decides: true, pushes: true, releases: true, likeKubectl: true, summarizes: true, run: change(decide.Apply),
 	},
 	{

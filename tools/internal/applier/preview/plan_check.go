@@ -52,8 +52,8 @@ func stale(root *graph.Node, moves []string) error {
 	if len(moves) > maxListed {
 		moves = append(moves[:maxListed], fmt.Sprintf("and %d more", len(moves)-maxListed))
 	}
-	return root.Errorf("the plan is stale, so nothing was changed:\n  %s\nRun `diff --save-plan` again, "+
-		"with the flags that the apply gets, and review it", strings.Join(moves, "\n  "))
+	return root.Errorf("the plan is stale, so nothing was changed:\n  %s\nCheck that the diff had this "+
+		"environment and these flags; if it did, run `diff --save-plan` again, and review it", strings.Join(moves, "\n  "))
 }
 
 // compare says how each object has moved.

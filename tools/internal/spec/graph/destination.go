@@ -86,8 +86,11 @@ func ResolveDestination(in DestinationInputs) (Destination, error) {
 		r.Namespace, r.Users = DNSLabel(r.Namespace), r.valuesIn(template)
 	}
 	if r.Namespace != "" && len(validation.IsDNS1123Label(r.Namespace)) > 0 {
-		return Destination{}, fmt.Errorf("%q is not a valid namespace: use at most 63 lower-case letters, digits and hyphens; "+
-			"a k8s_environment with `personal = True` makes any name valid", r.Namespace)
+		const rule = "%q is not a valid namespace: use at most 63 lower-case letters, digits and hyphens, with no hyphen at either end"
+		if environment.Personal {
+			return Destination{}, fmt.Errorf(rule, r.Namespace)
+		}
+		return Destination{}, fmt.Errorf(rule+"; a k8s_environment with `personal = True` makes any name valid", r.Namespace)
 	}
 	return r, nil
 }
