@@ -31,10 +31,10 @@ all_tests() {
 
   quick_tests "$@" || status=1
 
-  # These also wait, so one more fits than there are cores. The longest starts first.
+  # These also wait, so one more fits than there are cores. The longest start first, so that no core idles at the end.
   packages=$(test_packages slow -tags "$tags") || return
   # shellcheck disable=SC2086 # A word each.
-  go_test -tags "$tags" -p $(($(getconf _NPROCESSORS_ONLN) + 1)) ./e2e/scenarios $packages "$@" || status=1
+  go_test -tags "$tags" -p $(($(getconf _NPROCESSORS_ONLN) + 1)) ./e2e/{scenarios,examples,realinputs} $packages "$@" || status=1
   return "$status"
 }
 
