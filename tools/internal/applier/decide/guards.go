@@ -16,7 +16,7 @@ func guardsOf(verb Verb) []guard {
 	case Delete:
 		return []guard{guardBorrowed, guardCleanUp, guardHeld, guardMaxPrune, guardSequence, guardProtection, guardFreeze}
 	case Test:
-		return []guard{guardBorrowed, guardTests, guardSequence, guardProtection, guardFreeze}
+		return []guard{guardBorrowed, guardHookEvents, guardTests, guardSequence, guardProtection, guardFreeze}
 	case Restart:
 		return []guard{guardRolls, guardProtection, guardFreeze}
 	case Hold:
@@ -24,6 +24,7 @@ func guardsOf(verb Verb) []guard {
 	default:
 		return []guard{
 			guardBorrowed, guardMaxPrune, guardSequence, guardAbort, guardRollback, guardProtection, guardFreeze, guardNamespaces, guardLoans,
+			guardHookEvents,
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -92,6 +93,19 @@ func (d *decision) scheduleTests() {
 		o.Steps = nil
 	}
 	d.Steps = nil
+}
+
+// guardHookEvents refuses to deploy without a hook that was meant to run. The build has not seen what -f names.
+func guardHookEvents(d *decision) (err error) {
+	if d.Policy.NoHooks || d.Restore != nil {
+		return nil
+	}
+	for _, o := range where(d.Owners, func(o *Owner) bool { return o.Held == nil }) {
+		for _, s := range where(o.hooks, func(s *Step) bool { return s.Misspelling != nil }) {
+			err = errors.Join(err, s.Unit.Errorf("%w", s.Manifest.Errorf("%w", s.Misspelling)))
+		}
+	}
+	return err
 }
 
 func guardTests(d *decision) error {

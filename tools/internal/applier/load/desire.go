@@ -14,6 +14,7 @@ import (
 	"rules_k8s_stack/tools/internal/object/diff"
 	"rules_k8s_stack/tools/internal/object/hook"
 	"rules_k8s_stack/tools/internal/object/manifest"
+	"rules_k8s_stack/tools/internal/resolver/validate"
 	"rules_k8s_stack/tools/internal/spec/graph"
 )
 
@@ -83,7 +84,7 @@ func (t *Target) declareAll(desired *state.Desired, options Desiring) {
 	parallel.Each(len(selected), func(i int) { t.complete(selected[i]) })
 	for _, o := range selected {
 		desired.Objects[o.Unit] = append(desired.Objects[o.Unit], o)
-		if event := hook.UnknownEvent(o.Manifest); o.IsHook && event != "" {
+		if event := hook.UnknownEvent(o.Manifest); o.IsHook && event != "" && o.Misspelling == nil {
 			t.options.Reporter.Warn("%v", o.Unit.Errorf("%w", o.Manifest.Errorf("it never runs, since its hook annotation has the unknown event %s", event)))
 		}
 	}
@@ -120,6 +121,9 @@ func (t *Target) complete(o *state.Object) {
 	normalized, normalizing := diff.Normalize(declared)
 	o.ID, o.Manifest, o.Hash = declared.ID(), normalized, manifest.Hash(normalized.Content)
 	o.IsHook, o.EditedByHand = hook.Is(declared), t.fillings[unit] != nil && t.fillings[unit].editedByHand
+	if o.IsHook && !unit.Declared.SkipValidation && !validate.IsExempt(declared) {
+		o.Misspelling = hook.CheckSpelling(declared)
+	}
 	if o.Mark = o.Hash; o.ID.GroupKind() == manifest.Secret {
 		o.Mark = diff.SecretMark(normalized)
 	}

@@ -101,6 +101,8 @@ type Object struct {
 	EditedByHand bool
 	// Invalid is why no server can be given the manifest.
 	Invalid error
+	// Misspelling is set on a hook with a misspelt event, unless validation is turned off for it.
+	Misspelling error
 }
 
 // Key identifies the object.

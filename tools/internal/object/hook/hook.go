@@ -3,10 +3,12 @@ package hook
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"rules_k8s_stack/tools/internal/base/spelling"
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
@@ -61,17 +63,47 @@ func RunsAt(object manifest.Object, event string) bool {
 		(slices.Contains(events, event) || (event == Test && slices.Contains(events, "test-success")))
 }
 
+var (
+	knownEvents = []string{
+		Pre(Install), Post(Install), Pre(Upgrade), Post(Upgrade), Pre(Delete), Post(Delete), Pre(Rollback), Post(Rollback),
+		Test, "test-success", Canary,
+	}
+	// obsoleteEvents are Helm 2's, which published charts still have.
+	obsoleteEvents = []string{"crd-install", "test-failure"}
+)
+
 // UnknownEvent returns an event of the hook that Helm doesn't have, or "". Such a
 // hook never runs.
 func UnknownEvent(object manifest.Object) string {
 	for _, event := range list(object, eventsAnnotation) {
-		when, operation, _ := strings.Cut(event, "-")
-		paired := (when == "pre" || when == "post") && slices.Contains([]string{Install, Upgrade, Delete, Rollback}, operation)
-		if !paired && event != Test && event != Canary && event != "test-success" {
+		if !slices.Contains(knownEvents, event) {
 			return strconv.Quote(event)
 		}
 	}
 	return ""
+}
+
+// CheckSpelling fails if an event of a hook is a near miss of a real one.
+func CheckSpelling(object manifest.Object) error {
+	for _, event := range list(object, eventsAnnotation) {
+		if slices.Contains(knownEvents, event) || slices.Contains(obsoleteEvents, event) {
+			continue
+		}
+		if meant := meantBy(event); meant != "" {
+			return fmt.Errorf("the hook would never run, since %q is not an event; did you mean %q?", event, meant)
+		}
+	}
+	return nil
+}
+
+// meantBy returns what an unknown event is likely a slip for, or "".
+func meantBy(event string) string {
+	words := strings.Fields(strings.ReplaceAll(event, ";", " "))
+	if len(words) > 1 && !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(knownEvents, word) }) {
+		return strings.Join(words, ",")
+	}
+	// By its letters alone, pre-uninstall is nearest to its opposite.
+	return spelling.Nearest(strings.Replace(event, "uninstall", Delete, 1), knownEvents)
 }
 
 // Deletes reports whether a hook has a delete policy. A CRD is never deleted, since

@@ -35,3 +35,20 @@ func TestAnEmptyPolicyIsNotTheDefault(t *testing.T) {
 		t.Error("a hook with an empty policy is replaced")
 	}
 }
+
+func TestMisspeltEvents(t *testing.T) {
+	for events, meant := range map[string]string{
+		"pre-install, Post-Upgrade": "", "crd-install": "", "test-success": "", "test-failure": "", "PreSync": "", "": "",
+
+		"pre-instal":               "pre-install",
+		"pre-install,post_upgrade": "post-upgrade",
+		"crd-install,preinstall":   "pre-install",
+		"pre-uninstall":            "pre-delete",
+		"pre-install pre-upgrade":  "pre-install,pre-upgrade",
+	} {
+		err := CheckSpelling(object("Job", map[string]any{eventsAnnotation: events}))
+		if (err == nil) != (meant == "") || (err != nil && !strings.HasSuffix(err.Error(), `did you mean "`+meant+`"?`)) {
+			t.Errorf("%q: got %v, want the suggestion %q", events, err, meant)
+		}
+	}
+}

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"rules_k8s_stack/tools/internal/object/hook"
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
 
@@ -67,11 +68,14 @@ var (
 )
 
 // skips reports whether an object is a hook that the options leave out, or one for
-// an event that Helm doesn't know and so drops.
+// an event that Helm doesn't know and so drops. A misspelt one stays, for validation to report.
 func (r *renderer) skips(object manifest.Object) bool {
 	events, isHook := object.Annotations()["helm.sh/hook"]
 	if !isHook {
 		return false
+	}
+	if hook.CheckSpelling(object) != nil {
+		return r.SkipHooks
 	}
 	for event := range strings.SplitSeq(strings.ToLower(events), ",") {
 		event = strings.TrimSpace(event)

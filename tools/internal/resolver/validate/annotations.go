@@ -9,6 +9,7 @@ import (
 	"rules_k8s_stack/tools/internal/base/spelling"
 	"rules_k8s_stack/tools/internal/object/claim"
 	"rules_k8s_stack/tools/internal/object/health"
+	"rules_k8s_stack/tools/internal/object/hook"
 	"rules_k8s_stack/tools/internal/object/manifest"
 	"rules_k8s_stack/tools/internal/spec/configref"
 )
@@ -21,7 +22,7 @@ var settings = []string{
 	configref.RestartAnnotation, health.ReadyWhenAnnotation, health.FailedWhenAnnotation,
 }
 
-// checkSpelling finds settings that are misspelt or among the labels, and so would silently do nothing.
+// checkSpelling finds misspelt settings and hook events, and settings among the labels, which would silently do nothing.
 func checkSpelling(object manifest.Object) (findings []finding) {
 	for _, key := range slices.Sorted(maps.Keys(object.Annotations())) {
 		if meant := nearestSetting(key); meant != "" && meant != key {
@@ -36,6 +37,9 @@ func checkSpelling(object manifest.Object) (findings []finding) {
 				path("metadata.labels").key(key), fmt.Sprintf("has no effect; did you mean the annotation %q?", meant),
 			})
 		}
+	}
+	if err := hook.CheckSpelling(object); err != nil {
+		findings = append(findings, finding{path("metadata.annotations").key(manifest.HookAnnotation), err.Error()})
 	}
 	return findings
 }
