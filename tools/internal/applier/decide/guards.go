@@ -24,7 +24,7 @@ func guardsOf(verb Verb) []guard {
 	default:
 		return []guard{
 			guardBorrowed, guardMaxPrune, guardSequence, guardAbort, guardRollback, guardProtection, guardFreeze, guardNamespaces, guardLoans,
-			guardHookEvents,
+			guardHookEvents, guardHelmReleases,
 		}
 	}
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
@@ -60,8 +61,12 @@ type HelmRelease struct {
 	Objects []manifest.ID
 }
 
+// HelmReleaseOf returns the release that Helm has marked an object as a part of. Its name is empty if there is none.
+func HelmReleaseOf(annotations map[string]string) types.NamespacedName {
+	return types.NamespacedName{Name: annotations["meta.helm.sh/release-name"], Namespace: annotations["meta.helm.sh/release-namespace"]}
+}
+
 // IsOfHelmRelease reports whether Helm has marked a live object as a part of a release.
 func IsOfHelmRelease(meta *metav1.ObjectMeta, name, namespace string) bool {
-	return name != "" && meta.Annotations["meta.helm.sh/release-name"] == name &&
-		meta.Annotations["meta.helm.sh/release-namespace"] == namespace
+	return name != "" && HelmReleaseOf(meta.Annotations) == types.NamespacedName{Name: name, Namespace: namespace}
 }
