@@ -127,6 +127,10 @@ func (in *invocation) reportAffected(set preview.Affected) {
 		in.printer.Note("%s: %s", describeAffected(stack), stack.Reason)
 	}
 	for _, stack := range set.Removed {
+		if in.affected.only || set.Retired[stack.ID] { // A run prunes it, or itself warns that it stays.
+			in.printer.Note("%s: removed", describeAffected(stack))
+			continue
+		}
 		line := in.deploy.Command
 		if stack.Context != "" {
 			line = line.Without("context").With("--context=" + stack.Context)

@@ -55,7 +55,7 @@ func rollBack(ctx context.Context, in *invocation) error {
 	if err := in.borrowAgain(ctx); err != nil {
 		return err
 	}
-	return in.incomplete(restoring)
+	return errors.Join(in.incomplete(restoring), in.leftRetired(restoring))
 }
 
 // incompleteRollback is an event.ErrIncomplete in other words.
@@ -79,6 +79,19 @@ func (in *invocation) incomplete(p *load.Revision) error {
 	default:
 		return nil
 	}
+}
+
+// leftRetired returns the error of a rollback that cannot bring back what `removed` has pruned.
+func (in *invocation) leftRetired(p *load.Revision) error {
+	retired := p.Retired()
+	if len(retired) == 0 || len(in.selection.Only) > 0 {
+		return nil
+	}
+	id, namespace := in.addressOf(p)
+	return incompleteRollback{fmt.Errorf("the rollback is incomplete: it cannot restore %s, which had already left `deps` in %s "+
+		"and was pruned later; to get it back, move it from `removed` to `deps` and apply, or roll back to a revision that "+
+		"still had it in `deps`, which `%s` lists",
+		strings.Join(retired, ", "), p.Name(), in.deploy.Command.ForRecord(id, namespace, "history"))}
 }
 
 // rollbackFlags are those that a later rollback needs as this run had them.
@@ -128,7 +141,8 @@ func (in *invocation) restore(
 	}
 	if !slices.ContainsFunc(t.Nodes, func(node *graph.Node) bool { return t.Mode(node) == graph.Write }) {
 		result.Revision = p.From()
-		if left, _ := p.Left(); len(left) == 0 && len(p.Exceptions()) > 0 {
+		left, _ := p.Left()
+		if left = append(left, p.Retired()...); len(left) == 0 && len(p.Exceptions()) > 0 {
 			in.printer.Note("there is nothing to roll back in this target's own runs after %s, and %s", p.Name(), decide.ListSome(p.Exceptions(), 3))
 		} else if len(left) == 0 {
 			id, namespace := in.addressOf(p)

@@ -93,7 +93,7 @@ func (d *decision) letGoOfAliases() {
 	}
 	for _, record := range aliases.Records.All {
 		o := d.owners[ownerKey{aliases.home(), record.ID}]
-		if o != aliases && len(record.Objects) > 0 && (o == nil || !o.isGoing()) {
+		if o != aliases && len(record.Objects) > 0 && (o == nil || !o.IsGoing()) {
 			aliases.neededBy = []string{record.ID}
 		}
 	}

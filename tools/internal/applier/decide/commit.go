@@ -116,7 +116,7 @@ func (o *Owner) height() int {
 
 func (c *ChangeSet) childrenLetGo(o *Owner, results Results) []*Owner {
 	children := slices.Concat(o.unlinked, where(o.dropped, func(child *Owner) bool { return !child.remains(results.stays) }))
-	if o.Node != nil && o.isGoing() {
+	if o.Node != nil && o.IsGoing() {
 		for _, node := range where(o.Node.Children(), func(node *graph.Node) bool { return c.byNode[node] != nil }) {
 			children = append(children, c.byNode[node])
 		}

@@ -124,7 +124,7 @@ func (c *ChangeSet) tenantOf(namespace home, own state.Records) string {
 	look := func(at home, records state.Records) string {
 		for _, record := range records.All {
 			o := c.owners[ownerKey{at, record.ID}]
-			if (o == nil || !o.isGoing()) && slices.ContainsFunc(record.Objects, func(entry state.Entry) bool {
+			if (o == nil || !o.IsGoing()) && slices.ContainsFunc(record.Objects, func(entry state.Entry) bool {
 				removal := c.removals[state.ObjectKey{Server: at.server, ID: entry.ID}]
 				leaves := removal != nil && !removal.moved && slices.Contains(removal.Owners, o)
 				// A hook's entry outlasts its object.

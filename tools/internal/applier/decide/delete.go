@@ -32,8 +32,16 @@ type departure struct {
 // stays reports whether a delete keeps the owner, which it covers.
 func (o *Owner) stays() bool { return len(o.neededBy) > 0 || o.standalone != "" }
 
-// isGoing reports whether all of the owner leaves, and not only some objects that were named.
-func (o *Owner) isGoing() bool { return o.leaving && o.whole }
+// IsGoing reports whether all of the owner leaves, and not only some objects that were named.
+func (o *Owner) IsGoing() bool { return o.leaving && o.whole }
+
+// EndedRecords names the deployed targets that a delete removes.
+func (c *ChangeSet) EndedRecords() (names []string) {
+	for _, o := range where(c.Owners, func(o *Owner) bool { return c.Policy.Verb == Delete && o.IsGoing() && o.Exists() }) {
+		names = append(names, o.Name())
+	}
+	return names
+}
 
 // markLeaving goes from the top down, so that a node's users are decided before it is.
 func (d *decision) markLeaving() {
@@ -62,7 +70,7 @@ func (d *decision) markLeaving() {
 		default:
 			d.leaveIfUnused(o, parents[node], !own[node])
 		}
-		o.EndsExperiment = o.Record.Experiment != nil && o.isGoing()
+		o.EndsExperiment = o.Record.Experiment != nil && o.IsGoing()
 	}
 	d.findInherited()
 }

@@ -13,7 +13,7 @@ import (
 // keepGenerated makes a delete keep generated passwords if data outlives them, since
 // the next apply would otherwise lock itself out.
 func (d *decision) keepGenerated() {
-	for _, o := range where(d.Owners, func(o *Owner) bool { return o.isGoing() && len(o.Record.Generated) > 0 }) {
+	for _, o := range where(d.Owners, func(o *Owner) bool { return o.IsGoing() && len(o.Record.Generated) > 0 }) {
 		unlocked := []*Owner{o}
 		if o.dropsSecretPassword() { // The data that a k8s_secret unlocks is another unit's.
 			unlocked = d.Owners

@@ -47,7 +47,7 @@ func (d *decision) takeOverFromHelm() {
 
 // letGoOfRetired deletes Helm's retired record with the release, since `helm install` would stumble on it.
 func (d *decision) letGoOfRetired() {
-	for _, o := range where(d.Owners, func(o *Owner) bool { return o.isGoing() && o.Record.Chart.FromHelm > 0 }) {
+	for _, o := range where(d.Owners, func(o *Owner) bool { return o.IsGoing() && o.Record.Chart.FromHelm > 0 }) {
 		secrets, _ := o.Cluster.Kinds.AnyResource(manifest.Secret)
 		all, err := state.Ask(&d.Inquiry, state.MetadataIn{Collection: state.Collection{Cluster: o.Cluster, Resource: secrets, Namespace: o.Namespace}})
 		d.Fail(err)

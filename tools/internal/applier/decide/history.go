@@ -26,11 +26,13 @@ func (c *ChangeSet) Revision(run state.Revision, begun *state.Revision) *state.R
 		}
 	}
 	describe(&run, c.Owners)
+	run.Dropped, run.Retired = c.changedStrays()
 	c.noteExceptions(&run)
 	if begun != nil && begun.Number == root.Revision {
 		continued := *begun
 		continued.Units = slices.Concat(begun.Units, where(run.Units, func(name string) bool { return !slices.Contains(begun.Units, name) }))
 		continued.Images = state.Union(begun.Images, run.Images)
+		continued.Dropped, continued.Retired = run.Dropped, run.Retired
 		return &continued
 	}
 
@@ -41,6 +43,7 @@ func (c *ChangeSet) Revision(run state.Revision, begun *state.Revision) *state.R
 	if latest := root.History.Latest(); latest != nil && latest.Outcome == state.Paused && c.Restore == nil &&
 		len(run.Units) > 0 && within(run.Units, latest.Units) && within(run.Images, latest.Images) {
 		run = *latest
+		run.Dropped, run.Retired = c.changedStrays()
 		c.noteExceptions(&run)
 	}
 	return &run

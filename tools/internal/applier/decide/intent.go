@@ -40,7 +40,7 @@ func Intend(c *ChangeSet, revision *state.Revision) (edits Edits) {
 			edits.Amend(o, func(r *state.Record) { r.Put(hookEntries(hooks)...) })
 		}
 		// Once a StatefulSet is deleted, nothing else says whose its claims were.
-		if o.isGoing() && !slices.Equal(o.claims, o.Record.Claims) {
+		if o.IsGoing() && !slices.Equal(o.claims, o.Record.Claims) {
 			edits.Amend(o, func(r *state.Record) { r.Claims = o.claims })
 		}
 	}

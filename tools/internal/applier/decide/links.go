@@ -214,7 +214,7 @@ func (d *decision) usersOf(child, except *Owner) (users []user) {
 func (o *Owner) willUse(child *Owner) bool {
 	ref := o.refTo(child.key())
 	declared := slices.Contains(o.members, ref) || slices.Contains(o.deps, ref)
-	return o.Record.HasChild(ref) && !o.isGoing() && (declared || !o.whole || o.stays())
+	return o.Record.HasChild(ref) && !o.IsGoing() && (declared || !o.whole || o.stays())
 }
 
 // wasAppliedByItself is also true of a record that doesn't say.

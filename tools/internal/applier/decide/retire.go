@@ -64,7 +64,7 @@ func (d *decision) variesByRun(node *graph.Node) bool {
 // isReplacedBy reports whether a run that succeeds has seen all of a node ready, or deletes that too.
 func (d *decision) isReplacedBy(successor *graph.Node) bool {
 	if d.Policy.Verb == Delete {
-		return d.byNode[successor] != nil && d.byNode[successor].isGoing()
+		return d.byNode[successor] != nil && d.byNode[successor].IsGoing()
 	}
 	for node := range graph.Reach(graph.Own, successor) {
 		if o := d.byNode[node]; d.Mode(node) != graph.Observe && (o == nil || !o.whole) {

@@ -133,6 +133,21 @@ func (d *decision) remedyFor(group, stray *Owner) string {
 	return edit + ", or " + run
 }
 
+// changedStrays returns the dependencies that the run makes strays of, and the strays of earlier runs that it prunes.
+func (c *ChangeSet) changedStrays() (dropped, retired []state.Stray) {
+	for _, group := range c.Owners {
+		for _, child := range group.strays {
+			stray := state.Stray{ID: child.ID, Name: child.Name(), Group: group.ID}
+			if slices.ContainsFunc(c.Owners, func(o *Owner) bool { return o.Record.HasChild(o.refTo(child.key())) }) {
+				dropped = append(dropped, stray)
+			} else if going := c.owners[child.key()]; going != nil && going.leaving && !going.moved && going.letsGo() {
+				retired = append(retired, stray)
+			}
+		}
+	}
+	return dropped, retired
+}
+
 // noteStrays records which of a group's strays outlive a run that has succeeded.
 func (e *Edits) noteStrays(c *ChangeSet, group *Owner, results Results) {
 	if group.Node == nil || !group.whole || group.leaving || c.Policy.Verb == Delete {

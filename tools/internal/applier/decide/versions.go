@@ -101,7 +101,7 @@ func (c *ChangeSet) settle(o *Owner, versions state.Versions, results Results) s
 
 // goes reports whether a run that has some results ends the owner's history and versions.
 func (c *ChangeSet) goes(o *Owner, results Results) bool {
-	return results.Succeeded && c.Policy.Verb != Hold && o.Effect >= OnRecord && o.isGoing() && (o.Node != nil || !o.remains(results.stays))
+	return results.Succeeded && c.Policy.Verb != Hold && o.Effect >= OnRecord && o.IsGoing() && (o.Node != nil || !o.remains(results.stays))
 }
 
 // Pinned returns the snapshots that the versions in a namespace point to once the run is recorded, by the target

@@ -58,6 +58,8 @@ type Result struct {
 
 	// Title is the label of what was run, for people.
 	Title string `json:"-"`
+	// EndedRecords names the targets whose records a delete removes.
+	EndedRecords []string `json:"-"`
 	// Applied has the live objects, masked, if the run was asked for them.
 	Applied []manifest.Object `json:"-"`
 }

@@ -51,8 +51,9 @@ func (r *run) reportHolds(ctx context.Context, succeeded bool, recording error) 
 	}
 	switch {
 	case !byItself:
-		if r.warnOf(r.GapsInHold()); changed > 0 {
-			r.Note("to end the hold, run `%s`", r.Policy.Command.For("unhold", "--with-deps"))
+		r.warnOf(r.GapsInHold())
+		for _, command := range r.UnholdCommands() {
+			r.Note("to end the hold, run `%s`", command)
 		}
 	case hold != nil && len(free) > 0:
 		r.Note("not held: %s; name a dependency with --only to hold it too, or pass --with-deps", strings.Join(free, ", "))

@@ -140,7 +140,10 @@ func (r *run) report(ctx context.Context, succeeded bool, recording error) {
 		for _, kept := range r.Steps {
 			r.tell(kept.Report(diff.Outcome{}, r.Target.Secrets))
 		}
-		if len(r.others) == 0 && succeeded {
+		if succeeded {
+			r.result.EndedRecords = r.EndedRecords()
+		}
+		if len(r.others)+len(r.result.EndedRecords) == 0 && succeeded {
 			r.Note("%s has nothing in namespace %q of %s", r.Root.Name(), r.Root.Destination.Namespace, r.ClusterOf(r.Root))
 		}
 	}

@@ -223,6 +223,54 @@ func (r *Revision) Left() (all, forceable []string) {
 	return all, forceable
 }
 
+// Retired names the dependencies that ran on after To, though no group had them any more, and that an undone run has pruned.
+// To has no manifests of them.
+func (r *Revision) Retired() (names []string) {
+	gone, droppedSince := map[string]state.Stray{}, map[string]bool{}
+	for _, revision := range r.undoneRevisions() {
+		for _, stray := range revision.Dropped {
+			_, wasBack := gone[stray.ID]
+			droppedSince[stray.ID] = !wasBack
+			delete(gone, stray.ID)
+		}
+		for _, stray := range revision.Retired {
+			if !droppedSince[stray.ID] && (r.back == nil || r.own[stray.Group]) {
+				gone[stray.ID] = stray
+			}
+		}
+	}
+	for _, node := range r.nodes {
+		if delete(gone, node.ID); node.record != nil {
+			for _, child := range node.record.Children() { // It has been deployed again.
+				delete(gone, child.ID)
+			}
+		}
+	}
+	for _, stray := range gone {
+		names = append(names, stray.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// undoneRevisions returns the good ones after To, oldest first. If To is another target's, so may they be.
+func (r *Revision) undoneRevisions() (undone state.History) {
+	records := []*state.Record{r.root}
+	if r.back != nil {
+		records = r.parts[state.Ref{Namespace: r.home.Namespace}].Records.All
+	}
+	compare := func(a, b state.Revision) int { return a.RunOf(r.self()).Compare(b.RunOf(r.self())) }
+	for _, record := range records {
+		for _, revision := range record.History {
+			if revision.Outcome == state.Succeeded && compare(revision, r.To) > 0 {
+				undone = append(undone, revision)
+			}
+		}
+	}
+	slices.SortStableFunc(undone, compare)
+	return undone
+}
+
 // Address returns the id of the target, and the namespace of its record.
 func (r *Revision) Address() (id, namespace string) { return r.root.CurrentID(), r.home.Namespace }
 

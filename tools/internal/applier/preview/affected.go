@@ -16,9 +16,18 @@ type Affected struct {
 	Stacks []event.Affected
 	// Removed holds those that the target no longer has, dependants first.
 	Removed []event.Affected
+	// Retired has the ids of those among them whose end the sources already ask for.
+	Retired map[string]bool
 }
 
-func newAffected() Affected { return Affected{Stacks: []event.Affected{}, Removed: []event.Affected{}} }
+func newAffected() Affected {
+	return Affected{Stacks: []event.Affected{}, Removed: []event.Affected{}, Retired: map[string]bool{}}
+}
+
+// removes reports whether a stack of the target names another in `removed`.
+func removes(t *load.Target, id, label string) bool {
+	return slices.ContainsFunc(t.Nodes, func(node *graph.Node) bool { return node.Removes(id, label) })
+}
 
 // Restrict narrows a run to the set's stacks, and to the checks of the external ones
 // that they need. t may be another load of the target that was compared.
@@ -108,8 +117,10 @@ func SinceDeploy(d *observe.Decision) Affected {
 		}
 	}
 	for _, owner := range d.Abandoned {
+		id := owner.Record.CurrentID()
+		set.Retired[id] = owner.IsGoing() || removes(d.Target, id, owner.Record.Label)
 		set.Removed = append(set.Removed, event.Affected{
-			Label: owner.Name(), ID: owner.Record.CurrentID(), Namespace: owner.Namespace,
+			Label: owner.Name(), ID: id, Namespace: owner.Namespace,
 			Context: owner.Settings.Destination.Context, Reason: event.StackRemoved,
 		})
 	}

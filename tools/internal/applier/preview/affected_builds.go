@@ -43,6 +43,7 @@ func SinceBuild(t *load.Target, base *Hashes) Affected {
 	}
 	for _, old := range slices.Backward(base.Stacks) {
 		if isGone(old.Place) {
+			set.Retired[old.ID] = removes(t, old.ID, old.Label)
 			set.Removed = append(set.Removed, event.Affected{
 				Label: old.Label, ID: old.ID, Namespace: old.Namespace, Context: old.Context, Reason: event.StackRemoved,
 			})

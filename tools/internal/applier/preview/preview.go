@@ -45,6 +45,7 @@ func (p Preview) changes(ctx context.Context, result *event.Result) (declared []
 	}
 	declared = inApplyOrder(p.ChangeSet)
 	result.DryRun, result.Experiments, result.Withheld = true, p.experiments(), p.WithheldNames()
+	result.EndedRecords = p.EndedRecords()
 	for _, s := range slices.Concat(declared, p.Hooks, p.Removals) {
 		if !s.Silent() {
 			result.Objects = append(result.Objects, p.outcome(s, deleted[s]))

@@ -248,10 +248,16 @@ func countActions(result *event.Result) string {
 			parts = append(parts, fmt.Sprintf("%d %s", count, cmp.Or(contrast(result, action), string(action))))
 		}
 	}
-	if len(parts) == 0 {
-		parts = []string{"nothing to do"}
+	switch ended := result.EndedRecords; {
+	case len(parts) > 0:
+		return strings.Join(parts, ", ")
+	case len(ended) == 1:
+		return "no objects to delete, only the record of " + printable(ended[0])
+	case len(ended) > 1:
+		return fmt.Sprintf("no objects to delete, only the records of %d targets", len(ended))
+	default:
+		return "nothing to do"
 	}
-	return strings.Join(parts, ", ")
 }
 
 // contrast words an action in a comparison of two environments, where nothing is to be done. It is "" in any other result.

@@ -29,8 +29,19 @@ type Revision struct {
 	// Units holds the labels of the units that the run changed, and Images their images.
 	Units  []string `json:"units,omitempty"`
 	Images []string `json:"images,omitempty"`
+	// Dropped holds the dependencies that the run took out of their groups and left deployed, and Retired those
+	// that it pruned after an earlier run had done that. The snapshots in between have nothing of them.
+	Dropped []Stray `json:"dropped,omitempty"`
+	Retired []Stray `json:"retired,omitempty"`
 	// Snapshots holds what was deployed. Only a good revision has any.
 	Snapshots []Snapshot `json:"snapshots,omitempty"`
+}
+
+// Stray is a former dependency, and Group the id of the group that had it.
+type Stray struct {
+	ID    string `json:"id"`
+	Name  string `json:"name"`
+	Group string `json:"group"`
 }
 
 // Outcome is how a revision ended.
