@@ -115,6 +115,7 @@ func (t *table) print() {
 	for _, r := range t.rows {
 		slices.SortFunc(r.samples, func(a, b sample) int { return int(a.took - b.took) })
 		median, resident := r.samples[len(r.samples)/2], int64(0)
+		median.took = (median.took + r.samples[(len(r.samples)-1)/2].took) / 2
 		for _, s := range r.samples {
 			resident = max(resident, s.resident)
 		}
