@@ -21,7 +21,7 @@ func guardHelmReleases(d *decision) (err error) {
 		var releases []types.NamespacedName
 		taken := map[types.NamespacedName][]string{}
 		for _, s := range o.Steps {
-			if release := s.takenFrom(); release.Name != "" && !(o.isChart() && release == state.HelmReleaseOf(s.Manifest.Annotations())) {
+			if release := s.takenFrom(); release.Name != "" && (!o.isChart() || release != state.HelmReleaseOf(s.Manifest.Annotations())) {
 				if taken[release] == nil {
 					releases = append(releases, release)
 				}
