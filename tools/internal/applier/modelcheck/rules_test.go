@@ -55,7 +55,14 @@ func (t transition) isModelled(name string) bool {
 		slices.Contains(claim.Groups(t.before.objects[name].Annotations()), claim.Owner{ID: t.root, Namespace: t.Root.Destination.Namespace}.Mark())
 }
 
-func (t transition) isAllModelled() bool { return t.isModelled(ownNamespace) }
+func (t transition) isAllModelled() bool { return t.isModelled(ownNamespace) && !t.leaving.any(t.keepsHook) }
+
+// keepsHook reports whether a hold keeps a unit's hook from being pruned. Its record then stays, unknown to the model.
+func (t transition) keepsHook(unit string) bool {
+	record := t.before.records[unit]
+	return len(t.waiting) > 0 && record != nil &&
+		slices.ContainsFunc(record.Objects, func(entry state.Entry) bool { return entry.State == state.Hook })
+}
 
 // isStranded reports whether a partial run has taken an object from a unit that a rollback leaves alone.
 func (t transition) isStranded(name string) bool {
