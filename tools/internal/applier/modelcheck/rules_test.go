@@ -55,7 +55,9 @@ func (t transition) isModelled(name string) bool {
 		slices.Contains(claim.Groups(t.before.objects[name].Annotations()), claim.Owner{ID: t.root, Namespace: t.Root.Destination.Namespace}.Mark())
 }
 
-func (t transition) isAllModelled() bool { return t.isModelled(ownNamespace) && !t.leaving.any(t.keepsHook) }
+func (t transition) isAllModelled() bool {
+	return t.isModelled(ownNamespace) && !t.leaving.any(t.keepsHook)
+}
 
 // keepsHook reports whether a hold keeps a unit's hook from being pruned. Its record then stays, unknown to the model.
 func (t transition) keepsHook(unit string) bool {
