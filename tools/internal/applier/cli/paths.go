@@ -49,7 +49,7 @@ func (p *pathFlag) Type() string   { return "file" }
 
 func (p *pathFlag) Set(value string) error {
 	if value == "" || value == "-" {
-		return errors.New("the path is empty")
+		return errors.New("it takes a file's path")
 	}
 	*p = pathFlag(value)
 	return nil
