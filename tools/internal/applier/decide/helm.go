@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"rules_k8s_stack/tools/internal/applier/state"
 	"rules_k8s_stack/tools/internal/base/command"
 	"rules_k8s_stack/tools/internal/object/claim"
@@ -37,9 +39,7 @@ func (d *decision) takeOverFromHelm() {
 		for _, id := range release.Secrets {
 			d.letGo(o, id).retires = true
 		}
-		retired := fmt.Sprintf("--selector=%s=%s,%s=%s", state.HelmOwnerLabel, state.RetiredOwner, state.HelmNameLabel, o.release())
-		giveBack := command.Kubectl(o.Cluster.Flags,
-			"label", "secret", state.HelmOwnerLabel+"="+state.HelmOwner, "--overwrite", retired, "--namespace="+o.Namespace)
+		giveBack := relabelCommand(o.Cluster, o.helmRelease(), state.RetiredOwner, state.HelmOwner)
 		d.warn("%s takes over the Helm release %s, which Helm no longer lists once this run succeeds; to give it back, run `%s`",
 			o.Name(), o.release(), giveBack)
 	}
@@ -91,4 +91,11 @@ func (c *ChangeSet) chartAfter(o *Owner) state.Chart {
 		after.Latest = latest
 	}
 	return after
+}
+
+// relabelCommand returns the command that changes the owner of a release's Secrets, and so whether Helm lists it.
+func relabelCommand(cluster *state.Cluster, release types.NamespacedName, from, to string) string {
+	selector := fmt.Sprintf("--selector=%s=%s,%s=%s", state.HelmOwnerLabel, from, state.HelmNameLabel, release.Name)
+	return command.Kubectl(cluster.Flags,
+		"label", "secret", state.HelmOwnerLabel+"="+to, "--overwrite", selector, "--namespace="+release.Namespace)
 }

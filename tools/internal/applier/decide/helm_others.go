@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"rules_k8s_stack/tools/internal/applier/state"
-	"rules_k8s_stack/tools/internal/base/command"
 	"rules_k8s_stack/tools/internal/object/claim"
 	"rules_k8s_stack/tools/internal/object/manifest"
 )
@@ -45,9 +44,7 @@ func (d *decision) weighTaking(o *Owner, release types.NamespacedName, objects s
 	case isNamed && takesOver:
 		d.warn("%s takes %s; to take the release over, apply all of the chart", o.Name(), danger)
 	case isNamed || !o.isChart() || d.Policy.Adopt:
-		selector := fmt.Sprintf("--selector=%s=%s,%s=%s", state.HelmOwnerLabel, state.HelmOwner, state.HelmNameLabel, release.Name)
-		hide := command.Kubectl(o.Cluster.Flags,
-			"label", "secret", state.HelmOwnerLabel+"="+state.RetiredOwner, "--overwrite", selector, "--namespace="+release.Namespace)
+		hide := relabelCommand(o.Cluster, release, state.HelmOwner, state.RetiredOwner)
 		d.warn("%s takes %s; to prevent that, hide the whole release from Helm with `%s`", o.Name(), danger, hide)
 	case takesOver:
 		return fmt.Errorf("%s: this would take %s; nothing was changed: leave those objects out of the chart, or pass --adopt to take them",

@@ -52,11 +52,6 @@ func (d declaration) address() address {
 	return a
 }
 
-// isWrittenBy reports whether the target that has the declaration selects it, and writes it.
-func (d declaration) isWrittenBy(t *load.Target) bool {
-	return t.Mode(d.unit) == graph.Write && t.Selects(d.unit, d.object)
-}
-
 // outcome starts what a result says of the object.
 func (d declaration) outcome(action event.Action) event.Object {
 	outcome := event.NewObject(d.unit.Name(), d.object.APIVersion(), d.object.ID(), action)
@@ -87,7 +82,7 @@ func (c Comparison) Apply(result *event.Result) error {
 	declared, told := map[address]bool{}, map[address]bool{}
 	for _, d := range declarations(c.Target) {
 		declared[d.address()] = true
-		if !told[d.address()] && d.isWrittenBy(c.Target) {
+		if !told[d.address()] && c.Target.Writes(d.unit, d.object) {
 			told[d.address()] = true
 			result.Objects = append(result.Objects, c.outcome(d.unit, before[d.address()], &d.object))
 		}

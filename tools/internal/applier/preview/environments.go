@@ -28,7 +28,7 @@ func (e Environments) Apply(result *event.Result) error {
 	pairs := pairUp(deployed(e.Base, false), deployed(e.Target, e.Narrowed))
 	moves := newMoves(pairs)
 	for _, p := range pairs {
-		if e.Narrowed && (p.target == nil || !p.target.isWrittenBy(e.Target)) {
+		if e.Narrowed && (p.target == nil || !e.Target.Writes(p.target.unit, p.target.object)) {
 			continue
 		}
 		var before, after *manifest.Object

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"rules_k8s_stack/tools/internal/applier/decide"
 	"rules_k8s_stack/tools/internal/object/diff"
 )
 
@@ -16,7 +17,7 @@ func nameFields(fields []string, quote func(string) string) string {
 	for _, field := range fields {
 		names = append(names, quote(field))
 	}
-	return someOf(names, maxNamedFields)
+	return decide.ListSome(names, maxNamedFields)
 }
 
 // describeEdits says what was edited, by whom and when. Text from the cluster goes through quote.

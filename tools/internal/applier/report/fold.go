@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"rules_k8s_stack/tools/internal/applier/decide"
 	"rules_k8s_stack/tools/internal/applier/event"
 	"rules_k8s_stack/tools/internal/spec/graph"
 )
@@ -43,15 +44,7 @@ func nameSome[T any](group []T, name func(T) string) string {
 		names = append(names, oneLine(name(item)))
 	}
 	slices.Sort(names)
-	return someOf(names, few)
-}
-
-// someOf joins no more than most of some names, and counts the rest.
-func someOf(names []string, most int) string {
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	return decide.ListSome(names, few)
 }
 
 // likeness is what objects that share a line have in common.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"rules_k8s_stack/tools/internal/applier/decide"
 	"rules_k8s_stack/tools/internal/applier/event"
 )
 
@@ -13,7 +14,7 @@ func (p *Printer) History(revisions []event.Revision) {
 	rows := [][]string{{"REVISION", "WHEN", "WHO", "COMMIT", "OUTCOME", "CHANGED"}}
 	images := [][]string{{}, {"REVISION", "IMAGE"}}
 	for _, revision := range revisions {
-		number, changed := cmp.Or(revision.Run, strconv.Itoa(revision.Revision)), cmp.Or(someOf(revision.Units, 3), "-")
+		number, changed := cmp.Or(revision.Run, strconv.Itoa(revision.Revision)), cmp.Or(decide.ListSome(revision.Units, 3), "-")
 		if revision.Restores > 0 {
 			changed = fmt.Sprintf("back to %d: %s", revision.Restores, changed)
 		} else if revision.RestoresRun != "" {
